@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(Foothill VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FOOTHILL_TESTS "Build the C++ tests" OFF)
+option(FOOTHILL_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+# Adds an object library of every source under the given folders of src/.
+function(foothill_objects name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} OBJECT ${sources})
+  target_link_libraries(${name} PUBLIC foothill_settings)
+endfunction()
+
+# The front end needs no LLVM, so the generators that read the operator definitions link quickly.
+foothill_objects(foothill_front support symbolic ir nn graph ops)
+foothill_objects(foothill_engine import passes runtime compiler api)
+
+add_library(foothill SHARED)
+target_link_libraries(foothill PRIVATE foothill_front foothill_engine)
+target_link_options(foothill PRIVATE
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" "LINKER:--gc-sections"
+  "LINKER:-z,defs" "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions")
+set_target_properties(foothill PROPERTIES
+  LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map"
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib64")
+
+if(FOOTHILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

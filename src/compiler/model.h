@@ -1,0 +1,49 @@
+// A graph and its compiled forms: what every interface runs.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compiler/options.h"
+#include "graph/graph.h"
+
+namespace foothill {
+
+// All members may be called from several threads at once, and after a fork.
+class Model {
+ public:
+  // Checks the graph's structure: unknown operators, cycles, unconnected inputs. Compiles nothing.
+  explicit Model(graph::Graph graph, CompileOptions options = {});
+  ~Model();
+
+  const graph::Graph& graph() const;
+
+  // Compiles for the declared inputs, so that errors show now and the first run is quick. A graph
+  // that waits for a rank or for the value of an input is checked as far as it can be.
+  void compile() const;
+
+  // The outputs for the declared inputs. Empty while the graph waits for a rank or a value.
+  std::vector<graph::TensorSpec> output_specs() const;
+
+  // Takes a tensor for each of the graph's inputs; an absent one stands for the input's default.
+  // The inputs are only read, and only during the call. Each output owns fresh memory.
+  Tensors run(std::span<const Tensor> inputs) const;
+
+  // The graph with the bodies of users' operators filled in: what a model file should hold.
+  graph::Graph standalone_graph() const;
+
+  struct Statistics {
+    int64_t compilations = 0;  // Specialisations compiled so far.
+    // Of the one compiled last:
+    int64_t steps = 0;             // Fused regions and routine calls in one run.
+    int64_t distinct_kernels = 0;  // Pieces of generated code.
+  };
+  Statistics statistics() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace foothill

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace foothill {
+
+struct CompileOptions {
+  // 0 takes FOOTHILL_THREADS, or else every core that the process may use.
+  int threads = 0;
+  // The widest vectors to use: 128, 256 or 512. 0 takes FOOTHILL_VECTOR_BITS, or else the CPU's.
+  int vector_bits = 0;
+  // GE's rule for sessions: a fed tensor replaces the declared type and shape of its input.
+  // Otherwise a tensor that does not fit the declaration is an error.
+  bool inputs_override_specs = false;
+  // Runs the reference interpreter on the unoptimised primitives. For tests and diagnosis.
+  bool interpret = false;
+};
+
+}  // namespace foothill

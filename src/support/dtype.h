@@ -1,0 +1,93 @@
+// Element types.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "support/half.h"
+
+namespace foothill {
+
+// Files store a type by its name, so the order here is free to change.
+enum class DType : uint8_t {
+  kBool,
+  kI8,
+  kI16,
+  kI32,
+  kI64,
+  kU8,
+  kU16,
+  kU32,
+  kU64,
+  kF16,
+  kBF16,
+  kF32,
+  kF64,
+};
+
+const std::vector<DType>& all_dtypes();
+size_t size_of(DType dtype);
+bool is_float(DType dtype);
+bool is_half(DType dtype);
+bool is_integer(DType dtype);  // Not bool.
+bool is_signed_integer(DType dtype);
+
+std::string_view to_string(DType dtype);   // "f32"
+std::string_view numpy_name(DType dtype);  // "float32"
+std::optional<DType> parse_dtype(std::string_view name);  // Takes either spelling.
+
+class DTypeSet {
+ public:
+  constexpr DTypeSet(std::initializer_list<DType> dtypes = {}) {
+    for (const DType dtype : dtypes) bits_ |= uint64_t{1} << static_cast<int>(dtype);
+  }
+  constexpr bool contains(DType dtype) const { return (bits_ & DTypeSet{dtype}.bits_) != 0; }
+  constexpr DTypeSet operator|(DTypeSet other) const {
+    other.bits_ |= bits_;
+    return other;
+  }
+  std::vector<DType> members() const;
+
+ private:
+  uint64_t bits_ = 0;
+};
+
+inline constexpr DTypeSet kBools{DType::kBool};
+inline constexpr DTypeSet kFloats{DType::kF16, DType::kBF16, DType::kF32, DType::kF64};
+inline constexpr DTypeSet kSignedIntegers{DType::kI8, DType::kI16, DType::kI32, DType::kI64};
+inline constexpr DTypeSet kUnsignedIntegers{DType::kU8, DType::kU16, DType::kU32, DType::kU64};
+inline constexpr DTypeSet kIndices{DType::kI32, DType::kI64};
+inline constexpr DTypeSet kIntegers = kSignedIntegers | kUnsignedIntegers;
+inline constexpr DTypeSet kNumbers = kFloats | kIntegers;
+inline constexpr DTypeSet kAnyType = kNumbers | kBools;
+
+// Calls `visitor(T{})`, where T is the C++ type that stores `dtype`.
+template <typename Visitor>
+decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
+  // clang-format off
+  switch (dtype) {
+    case DType::kBool: return visitor(bool{});
+    case DType::kI8: return visitor(int8_t{});
+    case DType::kI16: return visitor(int16_t{});
+    case DType::kI32: return visitor(int32_t{});
+    case DType::kI64: return visitor(int64_t{});
+    case DType::kU8: return visitor(uint8_t{});
+    case DType::kU16: return visitor(uint16_t{});
+    case DType::kU32: return visitor(uint32_t{});
+    case DType::kU64: return visitor(uint64_t{});
+    case DType::kF16: return visitor(Float16{});
+    case DType::kBF16: return visitor(BFloat16{});
+    case DType::kF32: return visitor(float{});
+    case DType::kF64: return visitor(double{});
+  }
+  // clang-format on
+  __builtin_unreachable();
+}
+
+}  // namespace foothill
