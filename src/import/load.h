@@ -1,0 +1,19 @@
+// Reads a model, ONNX or .om, whichever its content says it is.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+
+#include "graph/graph.h"
+
+namespace foothill {
+
+// An error names the file. The graph owns its weights, so the file may change afterwards.
+graph::Graph load_graph(const std::filesystem::path& path);
+
+// The bytes are needed only during the call. They cannot refer to ONNX external data, which is
+// found through the model's folder.
+graph::Graph load_graph(std::span<const std::byte> bytes);
+
+}  // namespace foothill
