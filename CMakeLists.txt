@@ -2,6 +2,11 @@ cmake_minimum_required(VERSION 3.25)
 project(Foothill VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FOOTHILL_TESTS "Build the C++ tests" OFF)
+# On when the build names a Python, as pip's does.
+if(DEFINED Python_EXECUTABLE)
+  set(python_named ON)
+endif()
+option(FOOTHILL_PYTHON "Build the Python module" ${python_named})
 option(FOOTHILL_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -27,6 +32,10 @@ target_link_options(foothill PRIVATE
 set_target_properties(foothill PROPERTIES
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map"
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib64")
+
+if(FOOTHILL_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(FOOTHILL_TESTS)
   enable_testing()

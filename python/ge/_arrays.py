@@ -1,0 +1,112 @@
+"""Turns what users pass into dense NumPy arrays. A run comes here only off its quick path."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ge import _native
+from ge._errors import error
+
+Array = NDArray[Any]
+DType = np.dtype[Any]
+
+
+def dtype_named(name: str) -> DType:
+    if name not in np.sctypeDict:
+        import ml_dtypes  # noqa: F401  Importing it teaches NumPy bfloat16 and the like.
+    return np.dtype(name)
+
+
+def is_dtype(value: object) -> bool:
+    return isinstance(value, np.dtype) or (
+        isinstance(value, type) and issubclass(value, np.generic)
+    )
+
+
+def as_dtype(value: Any) -> DType:
+    """Takes a DataType, its number, a NumPy type or the name of one."""
+    if isinstance(value, numbers.Integral):
+        return _native.dtype_from_ge(int(value))
+    try:
+        if value is not None:  # NumPy reads None as float64.
+            return dtype_named(value) if isinstance(value, str) else np.dtype(value)
+    except TypeError:
+        pass
+    raise error(f"{value!r} is not an element type", "give a DataType or a NumPy type")
+
+
+def as_list(value: object) -> list[Any]:
+    """The items of a collection; anything else is one item."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return [value]
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(value)
+    return [value]
+
+
+def is_literal(value: object) -> bool:
+    """True for a Python number or list: data with no element type of its own."""
+    return isinstance(value, int | float | list | tuple | range) and not isinstance(
+        value, np.generic
+    )
+
+
+def as_numbers(value: object, what: str) -> Array:
+    """A dense, aligned array in this machine's byte order, of the type that NumPy picks."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError) as problem:
+        raise error(
+            f"{what} is not an array: {problem}", "give an array, or evenly nested lists"
+        ) from problem
+    if array.dtype.kind in "OSUMm" or array.dtype.names:
+        raise error(
+            f"{what} is a {type(value).__name__} with elements of type {array.dtype}",
+            "give an array, or lists of numbers that fit in 64 bits",
+        )
+    return np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
+
+
+def as_array(value: object) -> Array:
+    """A constant. Python's floats become float32, as everywhere in GE."""
+    array = as_numbers(value, "the constant")
+    if is_literal(value) and array.dtype == np.float64:
+        return array.astype(np.float32)
+    return array
+
+
+def convert_values(array: Array, dtype: DType, what: str) -> Array:
+    """Floats may round. An integer or bool type must hold every value exactly."""
+    if array.dtype == dtype:
+        return array
+    with np.errstate(invalid="ignore", over="ignore"):
+        converted = array.astype(dtype) if array.dtype.kind != "c" else None
+    exact = dtype.kind in "biu" or "int" in dtype.name
+    if converted is None or (exact and not np.array_equal(converted, array)):
+        raise error(
+            f"{what} has values that {dtype} cannot hold", "correct the values or the element type"
+        )
+    return converted
+
+
+def _loses_nothing(source: DType, target: DType) -> bool:
+    # NumPy calls int64 to float64 safe, though it rounds above 2**53.
+    rounds = source.kind in "iu" and target.kind == "f" and source.itemsize >= target.itemsize
+    return not rounds and np.can_cast(source, target, "safe")
+
+
+def as_input(value: object, declared: DType, keep_type: bool, what: str) -> Array:
+    array = as_numbers(value, what)
+    if is_literal(value):
+        return convert_values(array, declared, what)
+    if keep_type or array.dtype == declared:
+        return array
+    if not _loses_nothing(array.dtype, declared):
+        raise error(
+            f"{what} takes {declared}, which cannot hold every value of the {array.dtype} given",
+            f'convert the array with .astype("{declared}")',
+        )
+    return array.astype(declared)

@@ -1,0 +1,57 @@
+"""Opens and compiles models."""
+
+import numbers
+import os
+
+from ge import _native
+from ge._errors import error
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | _native.Graph
+
+_MAX_THREADS = 2**31 - 1
+
+
+def read(source: Source) -> _native.Graph:
+    if isinstance(source, _native.Graph):
+        return source
+    if isinstance(source, bytes | bytearray | memoryview):
+        return _native.read_bytes(bytes(source))
+    if isinstance(source, str | os.PathLike):
+        return _native.read_path(os.path.expanduser(source))
+    raise error(
+        f"cannot load a model from a {type(source).__name__}",
+        "give a path, a Graph, or bytes such as those from an ONNX model's SerializeToString()",
+    )
+
+
+def compile_model(
+    source: Source, *, threads: int = 0, vector_bits: int = 0, interpret: bool = False
+) -> _native.Model:
+    """`load`, with the settings that only tests and diagnosis need. 0 takes the default."""
+    return _native.compile(read(source), threads, vector_bits, interpret)
+
+
+def load(
+    path_or_bytes: Source,
+    threads: int | None = None,
+    precision: str | None = None,
+    device: str = "cpu",
+) -> _native.Model:
+    """Reads an ONNX or .om model, or takes a built Graph, and compiles it for this machine.
+
+    threads: how many cores a run may use. By default FOOTHILL_THREADS, or else all of them.
+    precision: None computes in the model's own types.
+    device: "cpu".
+    """
+    if threads is not None and not (
+        isinstance(threads, numbers.Integral) and 1 <= threads <= _MAX_THREADS
+    ):
+        raise error(f"threads is {threads!r}", "give a positive whole number, or None")
+    if precision is not None:
+        raise error(
+            f"the precision {precision!r} is not supported",
+            "leave precision out, to compute in the model's own types",
+        )
+    if device != "cpu":
+        raise error(f"the device {device!r} is not supported", 'use device="cpu"')
+    return compile_model(path_or_bytes, threads=int(threads or 0))

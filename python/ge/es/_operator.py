@@ -1,0 +1,192 @@
+"""Turns an operator's definition into the Python function that adds it to a graph."""
+
+import inspect
+import keyword
+from collections.abc import Callable
+from typing import Any
+
+from ge import _arrays, _native
+from ge._errors import error
+from ge.es import _nodes
+from ge.es._value import Value, constant, constant_like
+
+# How many values each input port was given, where a compile callback could not tell otherwise.
+INPUT_COUNTS = "_input_counts"
+
+# The attributes by which GE's operators say how many values a dynamic output has.
+_OUTPUT_COUNT_ATTRIBUTES = ("num_split", "num", "num_partitions", "num_outputs")
+
+
+def _identifier(name: str) -> str:
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+class _Prototype:
+    def __init__(self, definition: _native.Operator) -> None:
+        self.definition = definition
+        self.type = definition.type
+        self.inputs = definition.inputs
+        self.port_types = [port.types for port in self.inputs]
+        self.outputs = definition.outputs
+        self.attributes = {attribute.name: attribute for attribute in definition.attributes}
+        self.counts_inputs = self.attributes.pop(INPUT_COUNTS, None) is not None
+        self.has_dynamic_output = any(port.dynamic for port in self.outputs)
+        own_names = {*self.attributes, *(port.name for port in self.inputs)}
+        extras = ["name", "output_count"] if self.has_dynamic_output else ["name"]
+        self.extras = [extra for extra in extras if extra not in own_names]
+
+    def call(self, positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        extras = {extra: keywords.pop(extra, None) for extra in self.extras}
+        name = extras.get("name")
+        try:
+            given = self._bind_inputs(positional, keywords)
+            attributes = self._bind_attributes(keywords, given)
+            converted = self.definition.convert_attributes(attributes)
+            inputs = [
+                (port.name, self._as_value(item, position, given).result)
+                for position, port in enumerate(self.inputs)
+                for item in given[position]
+            ]
+            count = self._output_count(extras.get("output_count"), attributes, given)
+        except _native.Error as problem:
+            place = f'node "{name}" ({self.type})' if name else self.type
+            raise _native.Error(f"{place}: {problem}") from None
+        node = _nodes.Operation(self.type, name, inputs, count, converted)
+        values = tuple(Value(_nodes.Result(node, position)) for position in range(count))
+        return values[0] if count == 1 and not self.has_dynamic_output else values
+
+    def _bind_inputs(
+        self, positional: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> list[list[Any]]:
+        """What each port was given. Takes the inputs that came by name out of `keywords`."""
+        count = len(self.inputs)
+        if len(positional) > count:
+            if not (count and self.inputs[-1].dynamic):
+                names = ", ".join(port.name for port in self.inputs)
+                raise error(
+                    f"it takes {count} input{'s' * (count != 1)} ({names}), not {len(positional)}",
+                    "pass attributes by keyword, and the values of a dynamic input as one list",
+                )
+            positional = (*positional[: count - 1], positional[count - 1 :])
+        given: list[list[Any]] = []
+        for position, port in enumerate(self.inputs):
+            if position < len(positional):
+                item = positional[position]
+            else:
+                item = keywords.pop(_identifier(port.name), None)
+            if item is None:
+                given.append([])
+            else:
+                is_list = port.dynamic and isinstance(item, list | tuple)
+                given.append(list(item) if is_list else [item])
+        return given
+
+    def _bind_attributes(self, keywords: dict[str, Any], given: list[list[Any]]) -> dict[str, Any]:
+        attributes = {}
+        for key, value in keywords.items():
+            name = key if key in self.attributes else key.removesuffix("_")
+            if name not in self.attributes:
+                known = ", ".join(self.attributes)
+                raise error(
+                    f"there is no attribute {key!r}",
+                    f"use only these: {known}" if known else "give no attributes",
+                )
+            if value is not None:
+                attributes[name] = value
+        if "N" in self.attributes and (length := self._dynamic_length(given)):
+            attributes.setdefault("N", length)
+        if self.counts_inputs:
+            attributes[INPUT_COUNTS] = [len(items) for items in given]
+        return attributes
+
+    def _dynamic_length(self, given: list[list[Any]]) -> int:
+        ports = zip(self.inputs, given, strict=True)
+        return next((len(items) for port, items in ports if port.dynamic), 0)
+
+    def _as_value(self, item: object, position: int, given: list[list[Any]]) -> Value:
+        if isinstance(item, Value):
+            return item
+        if not _arrays.is_literal(item):
+            return constant(item)
+        # A bare number takes the type of the nearest input that allows the same types.
+        types = self.port_types[position]
+        for other in sorted(range(len(given)), key=lambda other: abs(other - position)):
+            if self.port_types[other] == types:
+                for peer in given[other]:
+                    if not _arrays.is_literal(peer):
+                        return constant_like(item, self._as_value(peer, other, given))
+        what = f"input {self.inputs[position].name}"
+        array = _arrays.as_numbers(item, what)
+        usual = (_arrays.as_array(item).dtype.name, "int64", "int32", "float32")
+        name = next((name for name in usual if name in types), types[0])
+        return constant(_arrays.convert_values(array, _arrays.dtype_named(name), what))
+
+    def _output_count(
+        self, stated: int | None, attributes: dict[str, Any], given: list[list[Any]]
+    ) -> int:
+        if not self.has_dynamic_output:
+            return len(self.outputs)
+        if stated is not None:
+            return stated
+        length = self._dynamic_length(given)
+        for name in _OUTPUT_COUNT_ATTRIBUTES:
+            if name in self.attributes:
+                length = int(attributes.get(name, self.attributes[name].default or 0))
+        if length < 1:
+            raise error(
+                "the number of its outputs is not known",
+                "set the attribute that gives it to at least 1, or pass output_count",
+            )
+        return sum(length if port.dynamic else 1 for port in self.outputs)
+
+    def signature(self) -> inspect.Signature:
+        Parameter = inspect.Parameter
+        last_needed = max(
+            (i for i, port in enumerate(self.inputs) if not port.optional), default=-1
+        )
+        parameters = {
+            port.name: Parameter(
+                _identifier(port.name),
+                Parameter.POSITIONAL_OR_KEYWORD,
+                default=None if position > last_needed else Parameter.empty,
+            )
+            for position, port in enumerate(self.inputs)
+        }
+        defaults = {
+            name: Parameter.empty if attribute.required else attribute.default
+            for name, attribute in self.attributes.items()
+        }
+        for name, default in (defaults | dict.fromkeys(self.extras)).items():
+            parameters.setdefault(
+                name, Parameter(_identifier(name), Parameter.KEYWORD_ONLY, default=default)
+            )
+        return inspect.Signature(list(parameters.values()))
+
+    def docstring(self) -> str:
+        def describe(port: _native.Port) -> str:
+            return port.name + " (optional)" * port.optional + " (a list)" * port.dynamic
+
+        sections = {
+            "Inputs": [f"{describe(port)}: {', '.join(port.types)}" for port in self.inputs],
+            "Attributes": [
+                f"{name}: {attribute.type}"
+                + (", required" if attribute.required else f" = {attribute.default!r}")
+                for name, attribute in self.attributes.items()
+            ],
+            "Outputs": [describe(port) for port in self.outputs],
+        }
+        listed = ["\n    ".join([f"{title}:", *rows]) for title, rows in sections.items() if rows]
+        return "\n\n".join([self.definition.doc, *listed]).strip()
+
+
+def make_function(definition: _native.Operator, module: str) -> Callable[..., Any]:
+    prototype = _Prototype(definition)
+
+    def function(*inputs: Any, **attributes: Any) -> Any:
+        return prototype.call(inputs, attributes)
+
+    function.__name__ = function.__qualname__ = prototype.type
+    function.__module__ = module
+    function.__doc__ = prototype.docstring()
+    function.__dict__["__signature__"] = prototype.signature()
+    return function

@@ -1,0 +1,134 @@
+"""The values that operators take and return while a graph is being built."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from ge import _arrays, _native
+from ge._errors import error
+from ge.es import _nodes
+from ge.graph.types import DataType, Format
+
+Shape = Sequence[int | None] | None
+
+
+def sizes_of(shape: Shape) -> list[int]:
+    """GE's spelling of a shape in which None is an unknown size, or an unknown rank."""
+    if shape is None:
+        return _nodes.UNKNOWN_RANK
+    try:
+        return [-1 if size is None else operator.index(size) for size in shape]
+    except TypeError:
+        raise error(
+            f"{shape!r} is not a shape", "give a list of whole numbers, with -1 where a size varies"
+        ) from None
+
+
+def constant(data: object, name: str | None = None) -> "Value":
+    return Value(_nodes.Result(_nodes.Constant(_native.Constant(data), name)))
+
+
+def constant_like(data: object, other: "Value") -> "Value":
+    """A constant that takes the type of `other`, whatever that proves to be."""
+    if isinstance(data, Value):
+        return data
+    return _call("ConstLike", other, value=_arrays.as_numbers(data, "the constant"))
+
+
+def _call(op_type: str, *inputs: object, **attributes: object) -> "Value":
+    from ge.es import ops  # Its functions make Values, so it imports this module.
+
+    result: Value = getattr(ops, op_type)(*inputs, **attributes)
+    return result
+
+
+def _binary(op_type: str) -> Callable[["Value", "Value | ArrayLike"], "Value"]:
+    return lambda self, other: _call(op_type, self, constant_like(other, self))
+
+
+def _reflected(op_type: str) -> Callable[["Value", "Value | ArrayLike"], "Value"]:
+    return lambda self, other: _call(op_type, constant_like(other, self), self)
+
+
+class Value:
+    """A tensor in a graph under construction. It has no elements until the graph runs."""
+
+    __slots__ = ("format", "result")
+    # Makes `array + value` come here, where NumPy would otherwise loop over the array.
+    __array_ufunc__ = None
+
+    def __init__(self, result: _nodes.Result) -> None:
+        self.result = result
+        self.format = Format.FORMAT_ND
+
+    @property
+    def dtype(self) -> _arrays.DType | None:
+        """The NumPy type that follows from the declared inputs; None if only a run can tell."""
+        node = self.result.node
+        return node.dtype if isinstance(node, _nodes.Input) else _nodes.infer(self.result).dtype
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        """The sizes, with -1 for one that varies; None if the rank is unknown."""
+        return _nodes.infer(self.result).shape
+
+    def set_shape(self, shape: Shape) -> "Value":
+        """Declares an input's shape. For other values it is only a note: shapes are inferred."""
+        sizes = sizes_of(shape)
+        if isinstance(self.result.node, _nodes.Input):
+            self.result.node.sizes = sizes
+        return self
+
+    def set_data_type(self, data_type: DataType | DTypeLike) -> "Value":
+        """Declares an input's type. For other values it is only a note: use Cast to convert."""
+        dtype = _arrays.as_dtype(data_type)
+        if isinstance(self.result.node, _nodes.Input):
+            self.result.node.dtype = dtype
+        return self
+
+    def set_format(self, format: Format) -> "Value":
+        """Says what the axes mean, for the operators that are called on the value afterwards."""
+        self.format = Format(format)
+        return self
+
+    __add__, __radd__ = _binary("Add"), _reflected("Add")
+    __sub__, __rsub__ = _binary("Sub"), _reflected("Sub")
+    __mul__, __rmul__ = _binary("Mul"), _reflected("Mul")
+    __truediv__, __rtruediv__ = _binary("Div"), _reflected("Div")
+    __floordiv__, __rfloordiv__ = _binary("FloorDiv"), _reflected("FloorDiv")
+    __mod__, __rmod__ = _binary("FloorMod"), _reflected("FloorMod")
+    __pow__, __rpow__ = _binary("Pow"), _reflected("Pow")
+    __matmul__, __rmatmul__ = _binary("BatchMatMulV2"), _reflected("BatchMatMulV2")
+    __and__, __rand__ = _binary("LogicalAnd"), _reflected("LogicalAnd")
+    __or__, __ror__ = _binary("LogicalOr"), _reflected("LogicalOr")
+    __lt__, __le__ = _binary("Less"), _binary("LessEqual")
+    __gt__, __ge__ = _binary("Greater"), _binary("GreaterEqual")
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: Any) -> Any:
+        return NotImplemented if other is None else _binary("Equal")(self, other)
+
+    def __ne__(self, other: Any) -> Any:
+        return NotImplemented if other is None else _binary("NotEqual")(self, other)
+
+    def __neg__(self) -> "Value":
+        return _call("Neg", self)
+
+    def __abs__(self) -> "Value":
+        return _call("Abs", self)
+
+    def __invert__(self) -> "Value":
+        return _call("LogicalNot", self)
+
+    def __bool__(self) -> bool:
+        raise error(
+            "a value is neither true nor false until the graph runs",
+            "choose with ops.SelectV2, and combine conditions with &, | and ~",
+        )
+
+    def __repr__(self) -> str:
+        node = self.result.node
+        kind = node.type if isinstance(node, _nodes.Operation) else type(node).__name__
+        return f"<Value of {kind} {node.name!r}>" if node.name else f"<Value of {kind}>"

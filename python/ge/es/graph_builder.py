@@ -1,0 +1,99 @@
+"""Declares a graph's inputs and outputs. The operators between them come from `ge.es.ops`."""
+
+from typing import TypeVar
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from ge import _arrays
+from ge._errors import error
+from ge.es import _nodes
+from ge.es._value import Shape, Value, constant, sizes_of
+from ge.graph import DataType, Format, Graph
+
+__all__ = ["GraphBuilder"]
+
+_Item = TypeVar("_Item")
+
+
+class GraphBuilder:
+    """Builds one graph at a time. The graph holds its inputs and what its outputs depend on."""
+
+    def __init__(self, name: str = "graph") -> None:
+        self.name = name
+        self._inputs: dict[int, _nodes.Input] = {}
+        self._outputs: dict[int, _nodes.Result] = {}
+
+    def create_input(
+        self,
+        index: int | None = None,
+        name: str | None = None,
+        data_type: DataType | DTypeLike = DataType.DT_FLOAT,
+        format: Format = Format.FORMAT_ND,
+        shape: Shape = None,
+    ) -> Value:
+        """Adds an input, by default after the others.
+
+        In `shape`, -1 or None is a size that varies. No shape, or [-2], is an unknown rank.
+        """
+        index = self._free_index(self._inputs, index, "input")
+        node = _nodes.Input(name or f"input_{index}", _arrays.as_dtype(data_type), sizes_of(shape))
+        value = Value(_nodes.Result(node)).set_format(format)
+        self._inputs[index] = node
+        return value
+
+    def create_const(
+        self,
+        data: ArrayLike,
+        data_type: DataType | DTypeLike | None = None,
+        name: str | None = None,
+    ) -> Value:
+        """A copy of `data` as a constant. Python's floats default to float32, its ints to int64."""
+        if data_type is not None:
+            array = _arrays.as_numbers(data, "the constant")
+            data = _arrays.convert_values(array, _arrays.as_dtype(data_type), "the constant")
+        return constant(data, name)
+
+    def set_graph_output(self, value: Value | ArrayLike, index: int | None = None) -> None:
+        """Makes `value` an output, by default after the others."""
+        index = self._free_index(self._outputs, index, "output")
+        if isinstance(value, tuple | list) and any(isinstance(item, Value) for item in value):
+            raise error(
+                f'graph "{self.name}": output {index} was given {len(value)} values',
+                "pick one of the operator's results, or make each an output of its own",
+            )
+        self._outputs[index] = (value if isinstance(value, Value) else constant(value)).result
+
+    def build_and_reset(self) -> Graph:
+        """Returns the graph, and leaves the builder empty. After a failure it is unchanged."""
+        inputs = self._in_order(self._inputs, "input")
+        outputs = self._in_order(self._outputs, "output")
+        if not outputs:
+            raise error(f'graph "{self.name}" has no outputs', "call set_graph_output")
+        reached = _nodes.reached_from(outputs)
+        own_inputs = set(inputs)
+        for node in reached:
+            if isinstance(node, _nodes.Input) and node not in own_inputs:
+                raise error(
+                    f'graph "{self.name}" uses "{node.name}", which is an input of another graph',
+                    "use only values that come from this builder's inputs and from constants",
+                )
+        graph = _nodes.assemble(self.name, inputs, reached, outputs)
+        self._inputs, self._outputs = {}, {}
+        return graph
+
+    def _free_index(self, used: dict[int, _Item], index: int | None, what: str) -> int:
+        index = len(used) if index is None else index
+        if index in used:
+            raise error(
+                f'graph "{self.name}" already has an {what} {index}',
+                f"give each {what} its own index",
+            )
+        return index
+
+    def _in_order(self, items: dict[int, _Item], what: str) -> list[_Item]:
+        if items.keys() != set(range(len(items))):
+            raise error(
+                f'graph "{self.name}" has {what}s with the indices {list(items)}',
+                "number them 0, 1, 2, ... with no gap",
+            )
+        return [items[index] for index in range(len(items))]

@@ -1,0 +1,122 @@
+// Graphs, as `ge.es` assembles them and as users hold them.
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+
+#include "arrays.h"
+#include "bindings.h"
+#include "compiler/model.h"
+#include "graph/ge_types.h"
+
+namespace foothill::python {
+namespace {
+
+struct NamedSpec {
+  std::string name;
+  std::optional<graph::TensorSpec> spec;
+  bool optional = false;
+};
+
+void bind_spec(nb::module_& module) {
+  nb::class_<NamedSpec>(module, "TensorSpec", "The declaration of an input or an output.")
+      .def_ro("name", &NamedSpec::name)
+      .def_ro("optional", &NamedSpec::optional, "True for an input that has a default.")
+      .def_prop_ro(
+          "dtype",
+          [](const NamedSpec& self) {
+            return self.spec ? dtype_to_python(self.spec->dtype) : nb::none();
+          },
+          "The NumPy type, or None if only a run can tell.")
+      .def_prop_ro(
+          "shape",
+          [](const NamedSpec& self) -> nb::object {
+            if (!self.spec || !self.spec->dims) return nb::none();
+            return nb::tuple(nb::cast(self.spec->sizes()));
+          },
+          "The sizes, with -1 for one that varies, or None if the rank is unknown.")
+      .def("__repr__", [](const NamedSpec& self) {
+        return format("<{}: {}>", self.name, self.spec ? to_string(*self.spec) : "unknown");
+      });
+}
+
+// A graph under construction.
+struct Draft {
+  graph::Graph graph;
+
+  void add_input(const std::string& name, nb::handle dtype, const Ints& sizes) {
+    try {
+      graph.inputs.push_back(
+          {name, graph::TensorSpec::from_sizes(dtype_from_python(dtype), sizes)});
+    } catch (Error& error) {
+      error.add_place(format("input {}", quote(name)));
+      throw;
+    }
+  }
+  void add_constant(const std::string& name, const Tensor& value) {
+    graph.constants.push_back({name, value});
+  }
+  void add_node(const std::string& name, const std::string& type,
+                const std::vector<std::pair<std::string, std::string>>& inputs,
+                const graph::Strings& outputs, const AttributesHandle& attributes) {
+    graph::Node node{.name = name, .type = type, .outputs = outputs};
+    for (const auto& [port, value] : inputs) node.inputs.push_back({port, value});
+    node.attributes = attributes.values;
+    graph.nodes.push_back(std::move(node));
+  }
+  void add_output(const std::string& name, const std::string& value) {
+    graph.outputs.push_back({name, value});
+  }
+  GraphHandle finish(const std::string& name) {
+    graph.name = name;
+    return {std::make_shared<const graph::Graph>(std::exchange(graph, {}))};
+  }
+};
+
+nb::object infer_first_output(const GraphHandle& handle) {
+  const auto specs = without_gil([&] { return Model(*handle.graph).output_specs(); });
+  return spec_to_python("", specs.empty() ? nullptr : specs.data());
+}
+
+}  // namespace
+
+nb::object spec_to_python(const std::string& name, const graph::TensorSpec* spec, bool optional) {
+  return nb::cast(NamedSpec{name, spec != nullptr ? std::optional(*spec) : std::nullopt, optional});
+}
+
+void bind_graphs(nb::module_& module) {
+  bind_spec(module);
+
+  nb::class_<Tensor>(module, "Constant").def("__init__", [](Tensor* self, nb::handle value) {
+    new (self) Tensor(copy_from_python(value));
+  });
+
+  nb::class_<GraphHandle>(module, "Graph", "A finished graph, from GraphBuilder.build_and_reset.")
+      .def_prop_ro("name", [](const GraphHandle& self) { return self.graph->name; })
+      .def(
+          "save",
+          [](nb::handle self, nb::handle path) {
+            nb::module_::import_("ge").attr("load")(self).attr("save")(path);
+          },
+          nb::arg("path"), "Compiles the graph, and writes it to `path` as an .om file.")
+      .def("__repr__", [](const GraphHandle& self) {
+        return format("<Graph {} of {} nodes>", quote(self.graph->name), self.graph->nodes.size());
+      });
+
+  nb::class_<Draft>(module, "Draft")
+      .def(nb::init<>())
+      .def("add_input", &Draft::add_input)
+      .def("add_constant", &Draft::add_constant)
+      .def("add_node", &Draft::add_node)
+      .def("add_output", &Draft::add_output)
+      .def("finish", &Draft::finish);
+
+  module.def("infer_first_output", infer_first_output);
+  module.def("dtype_from_ge",
+             [](int64_t number) { return dtype_to_python(graph::require_dtype_from_ge(number)); });
+  module.def("dtype_to_ge",
+             [](nb::handle dtype) { return graph::to_ge(dtype_from_python(dtype)); });
+}
+
+}  // namespace foothill::python
