@@ -1,0 +1,62 @@
+#include "nn/pad.h"
+
+#include "nn/sequence.h"
+#include "nn/shape.h"
+
+namespace foothill::nn {
+namespace {
+
+using ir::Shape;
+using ir::Value;
+
+// The element of an axis of `size` that shows at `position`, which may be outside it.
+Expr source_of(const Expr& position, const Expr& size, PadMode mode) {
+  if (mode == PadMode::kEdge) return clamp(position, 0, size - 1);
+  if (mode == PadMode::kWrap) return mod(position, size);
+  const Expr repeats_edge = mode == PadMode::kSymmetric ? 1 : 0;
+  const Expr period = 2 * (size - 1 + repeats_edge);
+  const Expr phase = mod(position, max(period, 1));
+  return min(phase, period - repeats_edge - phase);
+}
+
+}  // namespace
+
+Value pad(Value x, const Exprs& before, const Exprs& after, PadMode mode,
+          std::optional<Value> fill) {
+  ir::Builder& builder = x.builder();
+  if (std::ssize(before) != x.rank() || std::ssize(after) != x.rank()) {
+    fail(format("{} needs {} pad sizes, but has {}", x, 2 * x.rank(), before.size() + after.size()),
+         "give two for each axis");
+  }
+  Shape shape = x.shape();
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    shape[axis] = shape[axis] + before[axis] + after[axis];
+  }
+  shape = checked_sizes(builder, shape, "the padded shape");
+  Exprs index = coordinates_of(shape);
+
+  if (mode == PadMode::kConstant) {
+    for (int64_t axis = 0; axis < x.rank(); ++axis) index[axis] = index[axis] - before[axis];
+    const Value value =
+        fill ? as_scalar(*fill, "the value to pad with") : builder.scalar(x.dtype(), 0);
+    if (value.dtype() != x.dtype()) {
+      fail(format("{} cannot be padded with a value of type {}", x, value.dtype()),
+           "cast the value to the type of the tensor");
+    }
+    return padded_view(x, shape, index, value);
+  }
+
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (before[axis] == 0 && after[axis] == 0) continue;
+    const Expr first = max(-before[axis], 0);
+    const Expr kept = x.dim(axis) - first - max(-after[axis], 0);
+    builder.require(either(is_less(0, kept), is_equal(shape[axis], 0)), [&] {
+      return Problem{format("axis {} of {} has no elements to pad with", axis, x),
+                     "pad an empty axis with a constant"};
+    });
+    index[axis] = first + source_of(index[axis] - max(before[axis], 0), kept, mode);
+  }
+  return view(x, shape, index);
+}
+
+}  // namespace foothill::nn
