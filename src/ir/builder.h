@@ -75,7 +75,12 @@ class Builder {
   // Runs a routine of ir/routine.h, and gives its results.
   Values call(Call call, const Values& operands, Ints parameters = {});
 
-  // Verifies `node`, works out symbolic elements, and reuses an equal node if there is one.
+  // Symbols that take the values of the elements of `sizes`, an int64 tensor of static shape.
+  Exprs read_sizes(Value sizes, Range range);
+  // `shape` with a symbol in place of each unwieldy dimension, so that expressions stay small.
+  Shape settle(Shape shape);
+
+  // Verifies `node`, folds it if it is small and known, and reuses an equal node if there is one.
   Value add(Node node);
 
   // Fails now if `condition` is 0, and at run time if it turns out to be.
@@ -84,6 +89,8 @@ class Builder {
   Expr require_equal(const Expr& a, const Expr& b, const std::function<Problem()>& problem);
 
   const Program& program() const { return program_; }
+  // The node that gives a symbol its value.
+  NodeId binder_of(int symbol) const { return binders_[symbol]; }
   Program finish(const Values& outputs);
 
  private:
@@ -94,6 +101,8 @@ class Builder {
   std::unordered_multimap<size_t, NodeId> nodes_by_hash_;
   std::unordered_multimap<size_t, size_t> checks_by_hash_;
   std::unordered_set<std::string> symbol_names_;
+  std::vector<NodeId> binders_;
+  std::unordered_map<NodeId, Exprs> sizes_read_;
 };
 
 inline const Node& Value::node() const { return builder_->program()[id_]; }

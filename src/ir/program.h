@@ -53,6 +53,9 @@ struct Node {
   int32_t origin = 0;  // Index into Program::origins.
 };
 
+// The number that every element of a small constant holds, if there is one.
+std::optional<Scalar> uniform_value(const Node& node);
+
 // A fact about sizes that could not be proved. It is tested as soon as its symbols are bound.
 struct Check {
   Expr condition;

@@ -95,6 +95,8 @@ Expr max(const Expr& a, const Expr& b);
 Expr clamp(const Expr& a, const Expr& low, const Expr& high);
 // The size that two broadcast-compatible sizes give: the one that is not 1.
 Expr broadcast_size(const Expr& a, const Expr& b);
+// True if `a == 1` is known to imply `b == 1`.
+bool one_implies_one(const Expr& a, const Expr& b);
 Expr product(std::span<const Expr> factors);
 
 // Conditions are expressions whose value is 0 or 1. `a * b` is "and", `1 - a` is "not".
@@ -118,6 +120,8 @@ Expr substitute_coordinates(const Expr& e, std::span<const Expr> values);
 // Visits every atom, operands first. The extents of coordinates are not visited.
 void for_each_atom(const Expr& e, const std::function<void(const Atom&)>& visit);
 bool has_coordinates(const Expr& e);
+// One more than the highest id of a symbol in `e`; 0 if it has none.
+int symbols_needed(const Expr& e);
 bool uses_coordinate(const Expr& e, int axis);
 // The step in `e` for each step of a coordinate, if `e` is linear in it.
 std::optional<Expr> stride_along(const Expr& e, int axis);
@@ -133,5 +137,8 @@ Exprs unflatten(const Expr& position, std::span<const Expr> shape);
 
 // Coordinates print as i0, i1, ...
 std::string to_string(const Expr& e);
+// How an atom with operands prints, and the way back.
+std::string_view function_name(AtomKind kind);
+std::optional<Expr> apply_function(std::string_view name, const Exprs& arguments);
 
 }  // namespace foothill

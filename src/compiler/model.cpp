@@ -1,0 +1,170 @@
+#include "compiler/model.h"
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+
+#include "compiler/pipeline.h"
+#include "compiler/signature.h"
+#include "graph/arguments.h"
+#include "graph/lowering.h"
+#include "ir/known.h"
+#include "support/fork.h"
+
+namespace foothill {
+namespace {
+
+constexpr size_t kMostSpecialisations = 64;
+
+// The outcome of compiling for one signature: code, or a request for a narrower signature.
+struct Specialisation {
+  Signature signature;
+  std::vector<size_t> fed_inputs;  // The graph's input behind each input of the program.
+  std::optional<ir::SpecialisationNeeded> needs;
+  Executable executable;
+  std::vector<graph::TensorSpec> outputs;
+  graph::CustomBodies bodies;
+};
+
+using SpecialisationPtr = std::shared_ptr<const Specialisation>;
+
+Specialisation specialise(const graph::Graph& graph, const Signature& signature,
+                          const CompileOptions& options) {
+  Specialisation result{signature};
+  for (size_t i = 0; i < signature.size(); ++i) {
+    if (!signature[i].value.present()) result.fed_inputs.push_back(i);
+  }
+  ir::Builder builder;
+  ir::Values outputs;
+  try {
+    outputs = graph::Scope(builder, result.bodies)
+                  .lower(graph, build_inputs(builder, graph, signature));
+  } catch (const ir::SpecialisationNeeded& needs) {
+    result.needs = needs;
+    return result;
+  }
+  for (const ir::Value output : outputs) result.outputs.push_back(graph::spec_of(output.type()));
+  result.executable = compile_program(builder.finish(outputs), options);
+  return result;
+}
+
+Signature narrowed(const Specialisation& waiting, std::span<const Tensor> inputs) {
+  Signature signature = waiting.signature;
+  for (const size_t position : waiting.needs->input_shapes) {
+    fix_shape(signature, waiting.fed_inputs[position], inputs[waiting.fed_inputs[position]]);
+  }
+  for (const size_t position : waiting.needs->input_values) {
+    fix_value(signature, waiting.fed_inputs[position], inputs[waiting.fed_inputs[position]]);
+  }
+  expect(signature != waiting.signature, "a specialisation fixes something");
+  return signature;
+}
+
+Tensors execute(const Specialisation& compiled, std::span<const Tensor> inputs) {
+  if (compiled.fed_inputs.size() == inputs.size()) return compiled.executable.run(inputs);
+  Tensors fed;
+  for (const size_t position : compiled.fed_inputs) fed.push_back(inputs[position]);
+  return compiled.executable.run(fed);
+}
+
+}  // namespace
+
+class Model::State {
+ public:
+  State(graph::Graph graph, CompileOptions options)
+      : graph_(std::move(graph)), options_(options), declared_signature_(declared_signature(graph_)) {
+    graph::check_structure(graph_);
+  }
+
+  const graph::Graph& graph() const { return graph_; }
+
+  // Null if a rank is unknown. It is never evicted, so the usual run takes no lock.
+  const Specialisation* declared() {
+    if (const Specialisation* known = declared_.load(std::memory_order_acquire)) return known;
+    if (!declared_signature_) return nullptr;
+    const SpecialisationPtr compiled = find_or_compile(*declared_signature_);
+    const Lock lock(mutex_);
+    if (!declared_owner_) declared_owner_ = compiled;
+    declared_.store(declared_owner_.get(), std::memory_order_release);
+    return declared_owner_.get();
+  }
+
+  Tensors run(std::span<const Tensor> inputs) {
+    if (declared_signature_ && fits_declared(*declared_signature_, inputs)) {
+      const Specialisation& compiled = *declared();
+      if (!compiled.needs) return execute(compiled, inputs);
+    }
+    SpecialisationPtr compiled =
+        find_or_compile(signature_for(graph_, inputs, options_.inputs_override_specs));
+    while (compiled->needs) compiled = find_or_compile(narrowed(*compiled, inputs));
+    return execute(*compiled, inputs);
+  }
+
+  Statistics statistics() {
+    const Lock lock(mutex_);
+    return statistics_;
+  }
+
+ private:
+  // Call with the mutex held.
+  SpecialisationPtr find(const Signature& signature) {
+    const auto found = std::ranges::find_if(
+        recent_, [&](const SpecialisationPtr& entry) { return entry->signature == signature; });
+    if (found == recent_.end()) return nullptr;
+    recent_.splice(recent_.begin(), recent_, found);
+    return recent_.front();
+  }
+
+  // Compiling calls users' code, so it holds no lock. Of two threads that race, the first wins.
+  SpecialisationPtr find_or_compile(const Signature& signature) {
+    {
+      const Lock lock(mutex_);
+      if (SpecialisationPtr found = find(signature)) return found;
+    }
+    auto compiled = std::make_shared<const Specialisation>(specialise(graph_, signature, options_));
+    const Lock lock(mutex_);
+    if (SpecialisationPtr found = find(signature)) return found;
+    recent_.push_front(compiled);
+    if (recent_.size() > kMostSpecialisations) recent_.pop_back();
+    if (!compiled->needs) {
+      statistics_ = {statistics_.compilations + 1, compiled->executable.steps,
+                     compiled->executable.distinct_kernels};
+    }
+    return compiled;
+  }
+
+  const graph::Graph graph_;
+  const CompileOptions options_;
+  const std::optional<Signature> declared_signature_;
+  std::atomic<const Specialisation*> declared_ = nullptr;
+
+  std::mutex mutex_;
+  SpecialisationPtr declared_owner_;
+  std::list<SpecialisationPtr> recent_;
+  Statistics statistics_;
+};
+
+Model::Model(graph::Graph graph, CompileOptions options)
+    : state_(std::make_unique<State>(std::move(graph), options)) {}
+
+Model::~Model() = default;
+
+const graph::Graph& Model::graph() const { return state_->graph(); }
+
+void Model::compile() const { state_->declared(); }
+
+std::vector<graph::TensorSpec> Model::output_specs() const {
+  const Specialisation* compiled = state_->declared();
+  return compiled != nullptr ? compiled->outputs : std::vector<graph::TensorSpec>();
+}
+
+Tensors Model::run(std::span<const Tensor> inputs) const { return state_->run(inputs); }
+
+graph::Graph Model::standalone_graph() const {
+  const Specialisation* compiled = state_->declared();
+  return graph::with_bodies(graph(), compiled != nullptr ? compiled->bodies : graph::CustomBodies());
+}
+
+Model::Statistics Model::statistics() const { return state_->statistics(); }
+
+}  // namespace foothill

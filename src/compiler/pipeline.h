@@ -1,0 +1,21 @@
+// From primitives to something that runs.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "compiler/options.h"
+#include "ir/program.h"
+
+namespace foothill {
+
+struct Executable {
+  // Thread-safe. Takes a tensor of the right type for each input of the program.
+  std::function<Tensors(std::span<const Tensor>)> run;
+  int64_t steps = 0;
+  int64_t distinct_kernels = 0;
+};
+
+Executable compile_program(ir::Program program, const CompileOptions& options);
+
+}  // namespace foothill

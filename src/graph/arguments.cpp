@@ -1,0 +1,95 @@
+#include "graph/arguments.h"
+
+#include <algorithm>
+
+#include "graph/registry.h"
+
+namespace foothill::graph {
+namespace {
+
+template <typename Defs>
+std::string names_of(const Defs& defs) {
+  Strings names;
+  for (const auto& def : defs) names.push_back(def.name);
+  return names.empty() ? "none" : join(names);
+}
+
+size_t port_of(const Node& node, const OpDef& def, size_t position) {
+  const std::string& name = node.inputs[position].port;
+  if (name.empty()) {
+    if (position < def.inputs.size()) return position;
+    if (!def.inputs.empty() && def.inputs.back().kind == PortKind::kDynamic) {
+      return def.inputs.size() - 1;
+    }
+    fail(format("it has {} inputs, but the operator takes at most {}", node.inputs.size(),
+                def.inputs.size()),
+         format("connect only its inputs: {}", names_of(def.inputs)));
+  }
+  const auto port = std::ranges::find(def.inputs, name, &PortDef::name);
+  if (port == def.inputs.end()) {
+    fail(format("the operator has no input {}", quote(name)),
+         format("connect only its inputs: {}", names_of(def.inputs)));
+  }
+  return port - def.inputs.begin();
+}
+
+}  // namespace
+
+std::vector<Strings> match_inputs(const Node& node, const OpDef& def) {
+  std::vector<Strings> ports(def.inputs.size());
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!node.inputs[i].value.empty()) ports[port_of(node, def, i)].push_back(node.inputs[i].value);
+  }
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const PortDef& port = def.inputs[i];
+    if (port.kind == PortKind::kRequired && ports[i].empty()) {
+      fail(format("its input {} is not connected", port.name),
+           format("connect {} to a graph input, a constant or another node's output", port.name));
+    }
+    if (port.kind != PortKind::kDynamic && ports[i].size() > 1) {
+      fail(format("its input {} is connected {} times", port.name, ports[i].size()),
+           "connect it once");
+    }
+  }
+  return ports;
+}
+
+std::vector<std::optional<Attribute>> match_attributes(const Node& node, const OpDef& def) {
+  for (const auto& [name, value] : node.attributes) {
+    if (std::ranges::find(def.attributes, name, &AttrDef::name) == def.attributes.end()) {
+      fail_unsupported(format("the operator has no attribute {}", quote(name)),
+                       format("set only its attributes: {}", names_of(def.attributes)));
+    }
+  }
+  std::vector<std::optional<Attribute>> values;
+  for (const AttrDef& attribute : def.attributes) {
+    const auto given = node.attributes.find(attribute.name);
+    if (given != node.attributes.end()) {
+      values.emplace_back(convert_attribute(attribute, given->second));
+    } else if (attribute.required) {
+      fail(format("its required attribute {} is not set", attribute.name),
+           format("set it to a value of type {}", attribute_type_name(attribute.value)));
+    } else {
+      values.push_back(attribute.has_default ? std::optional(attribute.value) : std::nullopt);
+    }
+  }
+  return values;
+}
+
+void check_structure(const Graph& graph) {
+  check_ops_are_known(graph);
+  for (const size_t position : sorted_nodes(graph)) {
+    const Node& node = graph.nodes[position];
+    if (node.body) continue;
+    const OpDefPtr def = find_op(node.domain, node.type, node.version);
+    try {
+      match_inputs(node, *def);
+      match_attributes(node, *def);
+    } catch (Error& error) {
+      error.add_place(describe(node));
+      throw;
+    }
+  }
+}
+
+}  // namespace foothill::graph

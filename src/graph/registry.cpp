@@ -1,0 +1,96 @@
+#include "graph/registry.h"
+
+#include <map>
+#include <tuple>
+
+#include "support/fork.h"
+
+namespace foothill::graph {
+namespace {
+
+using Key = std::tuple<std::string, std::string, int64_t>;
+
+std::mutex registry_mutex;
+
+// Call with the mutex held.
+std::map<Key, OpDefPtr>& registry() {
+  static auto* const defs = [] {
+    OpList ops;
+    OpFamily::define_all(ops);
+    auto table = std::make_unique<std::map<Key, OpDefPtr>>();
+    for (OpDef& def : ops.take()) {
+      OpDefPtr& slot = (*table)[{def.domain, def.type, def.since}];
+      if (slot || !def.lowering) fail_internal(format("{} needs exactly one lowering", def.type));
+      slot = std::make_shared<const OpDef>(std::move(def));
+    }
+    return table.release();
+  }();
+  return *defs;
+}
+
+// The names of the nodes, for each operator that is missing.
+using UnknownOps = std::map<std::string, Strings>;
+
+void collect_unknown(const Graph& graph, UnknownOps& unknown) {
+  for (const Node& node : graph.nodes) {
+    if (node.body) {
+      collect_unknown(*node.body, unknown);
+    } else if (!find_op(node.domain, node.type, node.version)) {
+      const std::string name = node.domain == kGeDomain
+                                   ? node.type
+                                   : format("{} ({}, opset {})", node.type, node.domain, node.version);
+      unknown[name].push_back(quote(node.name));
+    }
+    for (const auto& [name, attribute] : node.attributes) {
+      const auto* subgraph = std::get_if<GraphPtr>(&attribute);
+      if (subgraph != nullptr && *subgraph != nullptr) collect_unknown(**subgraph, unknown);
+    }
+  }
+}
+
+}  // namespace
+
+OpDefPtr find_op(std::string_view domain, std::string_view type, int64_t version) {
+  const Lock lock(registry_mutex);
+  auto entry = registry().upper_bound({std::string(domain), std::string(type), version});
+  if (entry == registry().begin()) return nullptr;
+  const OpDefPtr& def = (--entry)->second;
+  return def->domain == domain && def->type == type ? def : nullptr;
+}
+
+std::vector<OpDefPtr> all_ops() {
+  const Lock lock(registry_mutex);
+  std::vector<OpDefPtr> defs;
+  for (const auto& [key, def] : registry()) defs.push_back(def);
+  return defs;
+}
+
+void register_custom_op(OpDef def) {
+  // The definition that this one replaces may run users' code as it dies, so it outlives the lock.
+  OpDefPtr other = std::make_shared<const OpDef>(std::move(def));
+  const Lock lock(registry_mutex);
+  OpDefPtr& slot = registry()[{other->domain, other->type, other->since}];
+  if (slot && !slot->compile) {
+    fail(format("{} is a built-in operator", other->type), "give your operator another name");
+  }
+  slot.swap(other);
+}
+
+void check_ops_are_known(const Graph& graph) {
+  constexpr size_t kMostNamed = 5;
+  UnknownOps unknown;
+  collect_unknown(graph, unknown);
+  if (unknown.empty()) return;
+  std::string cause = "the graph uses unknown operators, which Foothill does not implement:";
+  for (auto& [type, nodes] : unknown) {
+    const size_t count = nodes.size();
+    nodes.resize(std::min(count, kMostNamed));
+    cause += format("\n  {}: {} {}", type, count == 1 ? "node" : "nodes", join(nodes));
+    if (count > kMostNamed) cause += format(" and {} more", count - kMostNamed);
+  }
+  fail_unsupported(cause,
+                   "replace them with operators that `foothill ops` lists, or define them as "
+                   "custom operators");
+}
+
+}  // namespace foothill::graph

@@ -1,0 +1,89 @@
+#include "ir/binding.h"
+
+#include <algorithm>
+#include <map>
+
+namespace foothill::ir {
+
+int symbols_bound_after(const Node& node, int bound) {
+  const auto include = [&](const Exprs& targets) {
+    for (const Expr& target : targets) bound = std::max(bound, symbols_needed(target));
+  };
+  if (node.op == Op::kInput) include(node.type.shape);
+  if (node.op == Op::kReadSizes) include(node.exprs);
+  if (node.op == Op::kCall) {
+    for (const Type& result : node.call->results) include(result.shape);
+  }
+  return bound;
+}
+
+void bind_shape(const Shape& shape, const Ints& actual, int bound, std::span<int64_t> symbols) {
+  expect(shape.size() == actual.size(), "a tensor has the rank of its type");
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const AtomNode* atom = shape[axis].as_atom();
+    if (atom != nullptr && atom->kind == AtomKind::kSymbol && atom->id >= bound) {
+      symbols[atom->id] = actual[axis];
+    }
+  }
+}
+
+void bind_results(const Call& call, const Tensors& results, int bound, std::span<int64_t> symbols) {
+  expect(results.size() == call.results.size(), "a routine gives each declared result");
+  for (size_t i = 0; i < results.size(); ++i) {
+    bind_shape(call.results[i].shape, results[i].shape(), bound, symbols);
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Type& declared = call.results[i];
+    if (results[i].dtype() != declared.dtype ||
+        results[i].shape() != evaluate_shape(declared.shape, symbols)) {
+      fail_internal(format("{} gave {} in place of {}", call.routine, results[i], declared));
+    }
+  }
+}
+
+void bind_sizes(const Exprs& targets, const int64_t* values, std::span<int64_t> symbols) {
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const AtomNode& symbol = *targets[i].as_atom();
+    symbols[symbol.id] = std::clamp(values[i], symbol.range.low, symbol.range.high);
+  }
+}
+
+std::vector<Check> checks_between(const Program& program, int earlier, int bound) {
+  std::vector<Check> due;
+  for (const Check& check : program.checks) {
+    const int needed = symbols_needed(check.condition);
+    if (needed > earlier && needed <= bound) due.push_back(check);
+  }
+  return due;
+}
+
+void enforce(const Check& check, std::span<const std::string> origins,
+             std::span<const int64_t> symbols) {
+  if (evaluate(check.condition, symbols) != 0) return;
+  std::map<int, std::string> involved;
+  for_each_atom(check.condition, [&](const Atom& atom) {
+    if (atom->kind != AtomKind::kSymbol) return;
+    involved[atom->id] = format("{} = {}", atom->name, symbols[atom->id]);
+  });
+  std::vector<std::string> values;
+  values.reserve(involved.size());
+  for (const auto& [id, text] : involved) values.push_back(text);
+  Problem problem = check.problem;
+  if (!values.empty()) problem.cause += format(" (where {})", join(values));
+  throw Error(ErrorKind::kInvalid, problem, origins[check.origin]);
+}
+
+Ints evaluate_shape(const Shape& shape, std::span<const int64_t> symbols) {
+  Ints sizes;
+  sizes.reserve(shape.size());
+  for (const Expr& size : shape) sizes.push_back(evaluate(size, symbols));
+  element_count(sizes);
+  return sizes;
+}
+
+Problem index_out_of_range(int64_t index, int64_t size) {
+  return {format("the index {} is outside a dimension of size {}", index, size),
+          "keep every index within the dimension that it selects from"};
+}
+
+}  // namespace foothill::ir
