@@ -37,8 +37,8 @@ Specialisation specialise(const graph::Graph& graph, const Signature& signature,
   ir::Builder builder;
   ir::Values outputs;
   try {
-    outputs = graph::Scope(builder, result.bodies)
-                  .lower(graph, build_inputs(builder, graph, signature));
+    outputs =
+        graph::Scope(builder, result.bodies).lower(graph, build_inputs(builder, graph, signature));
   } catch (const ir::SpecialisationNeeded& needs) {
     result.needs = needs;
     return result;
@@ -72,7 +72,9 @@ Tensors execute(const Specialisation& compiled, std::span<const Tensor> inputs) 
 class Model::State {
  public:
   State(graph::Graph graph, CompileOptions options)
-      : graph_(std::move(graph)), options_(options), declared_signature_(declared_signature(graph_)) {
+      : graph_(std::move(graph)),
+        options_(options),
+        declared_signature_(declared_signature(graph_)) {
     graph::check_structure(graph_);
   }
 
@@ -162,7 +164,8 @@ Tensors Model::run(std::span<const Tensor> inputs) const { return state_->run(in
 
 graph::Graph Model::standalone_graph() const {
   const Specialisation* compiled = state_->declared();
-  return graph::with_bodies(graph(), compiled != nullptr ? compiled->bodies : graph::CustomBodies());
+  return graph::with_bodies(graph(),
+                            compiled != nullptr ? compiled->bodies : graph::CustomBodies());
 }
 
 Model::Statistics Model::statistics() const { return state_->statistics(); }

@@ -147,7 +147,8 @@ void fix_value(Signature& signature, size_t position, const Tensor& input) {
   signature[position].value = input.clone();
 }
 
-ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph, const Signature& signature) {
+ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph,
+                        const Signature& signature) {
   std::map<int64_t, Expr> symbols;
   ir::Values values;
   for (size_t i = 0; i < signature.size(); ++i) {

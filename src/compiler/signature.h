@@ -39,6 +39,7 @@ void fix_shape(Signature& signature, size_t position, const Tensor& input);
 void fix_value(Signature& signature, size_t position, const Tensor& input);
 
 // A constant or a program input for each input of the graph.
-ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph, const Signature& signature);
+ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph,
+                        const Signature& signature);
 
 }  // namespace foothill

@@ -108,7 +108,9 @@ std::string to_string(const TensorSpec& spec) {
   return format("{}{}", spec.dtype, sizes);
 }
 
-std::string describe(const Node& node) { return format("node {} ({})", quote(node.name), node.type); }
+std::string describe(const Node& node) {
+  return format("node {} ({})", quote(node.name), node.type);
+}
 
 Strings captured_values(const Graph& graph) {
   const Producers producers = find_producers(graph);

@@ -45,9 +45,9 @@ using GraphPtr = std::shared_ptr<const Graph>;
 using Floats = std::vector<double>;
 using Strings = std::vector<std::string>;
 
-using Attribute = std::variant<int64_t, double, bool, std::string, DType, Tensor, GraphPtr, Ints,
-                               Floats, Strings, std::vector<bool>, std::vector<DType>, Tensors,
-                               std::vector<Ints>>;
+using Attribute =
+    std::variant<int64_t, double, bool, std::string, DType, Tensor, GraphPtr, Ints, Floats, Strings,
+                 std::vector<bool>, std::vector<DType>, Tensors, std::vector<Ints>>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 inline constexpr std::string_view kGeDomain = "ge";

@@ -76,7 +76,8 @@ ir::Values Scope::lower(const Graph& graph, const ir::Values& inputs) {
   }
   const int32_t outer_origin = builder_.origin();
   const std::string outer_place = builder_.program().origins[outer_origin];
-  for (const size_t position : sorted_nodes(graph, depth_ > 0 ? captured_values(graph) : Strings())) {
+  for (const size_t position :
+       sorted_nodes(graph, depth_ > 0 ? captured_values(graph) : Strings())) {
     const Node& node = graph.nodes[position];
     const std::string place = describe(node);
     builder_.set_origin(

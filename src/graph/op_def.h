@@ -194,9 +194,9 @@ class OpBuilder {
     check_parameters({detail::parameter<std::remove_cvref_t<Parameters>>()...});
     def_.lowering = [function = std::move(function)](const OpArguments& arguments) {
       return [&]<size_t... kPositions>(std::index_sequence<kPositions...>) {
-        return ir::Values{function(
-            arguments.context,
-            detail::argument<std::remove_cvref_t<Parameters>>(arguments, kPositions)...)};
+        return ir::Values{
+            function(arguments.context,
+                     detail::argument<std::remove_cvref_t<Parameters>>(arguments, kPositions)...)};
       }(std::index_sequence_for<Parameters...>());
     };
   }
@@ -220,7 +220,8 @@ class OpList {
   std::deque<OpDef> defs_;
 };
 
-// Define one at namespace scope for each file of operators. It runs when the registry is first used.
+// Define one at namespace scope for each file of operators. It runs when the registry is first
+// used.
 class OpFamily {
  public:
   explicit OpFamily(void (*define)(OpList&)) noexcept;

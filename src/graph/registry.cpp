@@ -36,9 +36,9 @@ void collect_unknown(const Graph& graph, UnknownOps& unknown) {
     if (node.body) {
       collect_unknown(*node.body, unknown);
     } else if (!find_op(node.domain, node.type, node.version)) {
-      const std::string name = node.domain == kGeDomain
-                                   ? node.type
-                                   : format("{} ({}, opset {})", node.type, node.domain, node.version);
+      const std::string name = node.domain == kGeDomain ? node.type
+                                                        : format("{} ({}, opset {})", node.type,
+                                                                 node.domain, node.version);
       unknown[name].push_back(quote(node.name));
     }
     for (const auto& [name, attribute] : node.attributes) {

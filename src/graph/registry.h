@@ -25,7 +25,8 @@ void register_custom_op(OpDef def);
 void check_ops_are_known(const Graph& graph);
 
 // The attribute as the type that `def` declares. Conversions that lose nothing are made: between
-// Int, Bool and Type where the value fits, Int to Float, an empty list to any list. Fails otherwise.
+// Int, Bool and Type where the value fits, Int to Float, an empty list to any list. Fails
+// otherwise.
 Attribute convert_attribute(const AttrDef& def, const Attribute& value);
 
 // "Int", "ListFloat", ...: GE's name for the attribute's type.

@@ -132,8 +132,8 @@ Value matmul(Value a, Value b) {
   }
   const Expr b_rows = b.dim(b.rank() == 1 ? -1 : -2);
   const Expr depth = a.builder().require_equal(a.dim(-1), b_rows, [&] {
-    return Problem{format("the left matrix {} has {} columns but the right matrix {} has {} rows", a,
-                          a.dim(-1), b, b_rows),
+    return Problem{format("the left matrix {} has {} columns but the right matrix {} has {} rows",
+                          a, a.dim(-1), b, b_rows),
                    "make them equal, or transpose an input that is stored the other way round"};
   });
   const DType narrowest = is_float(a.dtype()) ? DType::kF32 : DType::kI32;

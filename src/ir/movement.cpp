@@ -60,8 +60,9 @@ Shape broadcast_shapes(Builder& builder, const Shape& a, const Shape& b) {
     for (const Expr& given : {left, right}) {
       if (given == size || given == 1) continue;
       builder.require(stretches_to(given, size), [&] {
-        return Problem{format("the shapes {} and {} do not broadcast: {} meets {}", a, b, left, right),
-                       "make each pair of dimensions, counted from the last, equal or 1"};
+        return Problem{
+            format("the shapes {} and {} do not broadcast: {} meets {}", a, b, left, right),
+            "make each pair of dimensions, counted from the last, equal or 1"};
       });
     }
     shape[shape.size() - back] = size;
@@ -148,7 +149,8 @@ Value broadcast_to(Value x, const Shape& shape) {
       x.builder().require(stretches_to(size, shape[axis]), problem);
     }
     // A size that may turn out to be 1 has a stride of 0 or 1, chosen at run time.
-    index.push_back(coordinates[axis] * (one_implies_one(size, shape[axis]) ? 1 : is_less(1, size)));
+    index.push_back(coordinates[axis] *
+                    (one_implies_one(size, shape[axis]) ? 1 : is_less(1, size)));
   }
   return view(x, shape, index);
 }

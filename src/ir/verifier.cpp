@@ -68,8 +68,9 @@ class NodeVerifier {
   void check_source() const {
     const Type& type = node_.type;
     if (node_.op == Op::kConstant) {
-      need(node_.value.present() && type == Type{node_.value.dtype(), to_shape(node_.value.shape())},
-           "holds a tensor of another type");
+      need(
+          node_.value.present() && type == Type{node_.value.dtype(), to_shape(node_.value.shape())},
+          "holds a tensor of another type");
     } else if (node_.op == Op::kDims) {
       need(type.count() == node_.exprs.size(), "needs one expression for each element");
       need((kIndices | kBools).contains(type.dtype), "must be int32, int64 or bool");
@@ -149,7 +150,8 @@ class NodeVerifier {
     if (node_.op == Op::kReadSizes) {
       need(operand(0).count() == node_.exprs.size(), "needs one symbol for each element");
       for (const Expr& e : node_.exprs) {
-        need(e.as_atom() != nullptr && e.as_atom()->kind == AtomKind::kSymbol, "binds only symbols");
+        need(e.as_atom() != nullptr && e.as_atom()->kind == AtomKind::kSymbol,
+             "binds only symbols");
       }
     } else if (node_.op == Op::kCall) {
       need(node_.call && Routine::find(node_.call->routine) != nullptr, "names no routine");
@@ -178,9 +180,9 @@ void verify(const Program& program) {
     verify_node(program, node);
     bound = symbols_bound_after(node, bound);
     const auto is_bound = [&](const Expr& e) { return symbols_needed(e) <= bound; };
-    expect(std::ranges::all_of(node.type.shape, is_bound) &&
-               std::ranges::all_of(node.exprs, is_bound),
-           "symbols are bound before they are used");
+    expect(
+        std::ranges::all_of(node.type.shape, is_bound) && std::ranges::all_of(node.exprs, is_bound),
+        "symbols are bound before they are used");
     if (node.op != Op::kCall) continue;
     for (const auto& region : node.call->regions) verify(*region);
   }

@@ -38,8 +38,8 @@ bool is_half(DType dtype);
 bool is_integer(DType dtype);  // Not bool.
 bool is_signed_integer(DType dtype);
 
-std::string_view to_string(DType dtype);   // "f32"
-std::string_view numpy_name(DType dtype);  // "float32"
+std::string_view to_string(DType dtype);                  // "f32"
+std::string_view numpy_name(DType dtype);                 // "float32"
 std::optional<DType> parse_dtype(std::string_view name);  // Takes either spelling.
 
 class DTypeSet {

@@ -10,9 +10,9 @@ constexpr pthread_rwlock_t kOpenGate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIA
 pthread_rwlock_t gate = kOpenGate;
 thread_local int depth = 0;
 
-[[maybe_unused]] const int kHandlers = pthread_atfork(
-    [] { pthread_rwlock_wrlock(&gate); }, [] { pthread_rwlock_unlock(&gate); },
-    [] { gate = kOpenGate; });
+[[maybe_unused]] const int kHandlers =
+    pthread_atfork([] { pthread_rwlock_wrlock(&gate); }, [] { pthread_rwlock_unlock(&gate); },
+                   [] { gate = kOpenGate; });
 
 }  // namespace
 

@@ -137,9 +137,8 @@ bool has_huge_constant(const Expr& e) {
     return part.offset() > kLimit || part.offset() < -kLimit;
   };
   bool found = is_huge(e);
-  for_each_atom(e, [&](const Atom& atom) {
-    found = found || std::ranges::any_of(atom->operands, is_huge);
-  });
+  for_each_atom(
+      e, [&](const Atom& atom) { found = found || std::ranges::any_of(atom->operands, is_huge); });
   return found;
 }
 

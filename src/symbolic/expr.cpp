@@ -122,7 +122,8 @@ Expr::Expr(std::vector<Term> terms, int64_t offset) : offset_(offset) {
 }
 
 Expr Expr::symbol(int id, std::string name, Range range) {
-  return finish_atom({.kind = AtomKind::kSymbol, .id = id, .name = std::move(name), .range = range});
+  return finish_atom(
+      {.kind = AtomKind::kSymbol, .id = id, .name = std::move(name), .range = range});
 }
 
 Expr Expr::coordinate(int axis, Expr extent) {
