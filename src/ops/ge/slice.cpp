@@ -1,0 +1,190 @@
+// Slices.
+#include "nn/slice.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "ops/ge/common.h"
+
+namespace foothill::ops::ge {
+namespace {
+
+Value slice_box(Value x, const Exprs& offsets, const Exprs& sizes) {
+  if (std::ssize(offsets) != x.rank() || std::ssize(sizes) != x.rank()) {
+    fail(format("{} is sliced with {} offsets and {} sizes", x, offsets.size(), sizes.size()),
+         "give one of each for every axis");
+  }
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Expr& offset = offsets[axis];
+    const Expr& size = sizes[axis];
+    const Expr room = x.dim(axis) - offset;
+    for (const Expr& slack : {offset, room, size + 1, room - size}) {
+      x.builder().require(is_at_most(0, slack), [&] {
+        return Problem{format("offset {} and size {} do not fit in axis {}, of size {}", offset,
+                              size, axis, x.dim(axis)),
+                       "keep the slice inside the tensor; a size of -1 runs to the end"};
+      });
+    }
+    x = slice(x, axis, offset, max(max(size, is_less(size, 0) * room), 0));
+  }
+  return x;
+}
+
+// One comma-separated part of a Python subscript. By default it is `:`.
+struct Subscript {
+  enum class Kind : uint8_t { kRange, kIndex, kNewAxis, kEllipsis };
+
+  Kind kind = Kind::kRange;
+  std::optional<Expr> begin;
+  std::optional<Expr> end;
+  Expr stride = 1;
+};
+using Subscripts = std::vector<Subscript>;
+using Kind = Subscript::Kind;
+
+// Bit i of each applies to subscript i.
+struct Masks {
+  int64_t begin;
+  int64_t end;
+  int64_t ellipsis;
+  int64_t new_axis;
+  int64_t shrink_axis;
+};
+
+Subscripts decode(const Exprs& begins, const Exprs& ends, const Exprs& strides,
+                  const Masks& masks) {
+  if (ends.size() != begins.size() || strides.size() != begins.size()) {
+    fail(format("begin, end and strides have {}, {} and {} entries", begins.size(), ends.size(),
+                strides.size()),
+         "give them the same length");
+  }
+  Subscripts subscripts(begins.size());
+  for (size_t i = 0; i < subscripts.size(); ++i) {
+    const auto has = [i](int64_t mask) {
+      return i < std::numeric_limits<int64_t>::digits && (mask >> i & 1) != 0;
+    };
+    Subscript& subscript = subscripts[i];
+    if (has(masks.ellipsis)) {
+      subscript.kind = Kind::kEllipsis;
+    } else if (has(masks.new_axis)) {
+      subscript.kind = Kind::kNewAxis;
+    } else if (has(masks.shrink_axis)) {
+      subscript = {Kind::kIndex, begins[i]};
+    } else {
+      if (!has(masks.begin)) subscript.begin = begins[i];
+      if (!has(masks.end)) subscript.end = ends[i];
+      subscript.stride = strides[i];
+    }
+  }
+  return subscripts;
+}
+
+Value apply_subscripts(Value x, const Subscripts& subscripts) {
+  const auto count_of = [&](Kind kind) {
+    return std::ranges::count(subscripts, kind, &Subscript::kind);
+  };
+  if (count_of(Kind::kEllipsis) > 1) fail("ellipsis_mask has several bits set", "set at most one");
+  const int64_t skipped = x.rank() - count_of(Kind::kRange) - count_of(Kind::kIndex);
+  if (skipped < 0) {
+    fail(format("{} is sliced along {} axes", x, x.rank() - skipped),
+         "give at most one entry for each axis");
+  }
+  int64_t axis = 0;
+  for (const Subscript& subscript : subscripts) {
+    switch (subscript.kind) {
+      case Kind::kRange:
+        x = nn::strided_slice(x, axis++, subscript.begin, subscript.end, subscript.stride);
+        break;
+      case Kind::kIndex:
+        x = nn::slice_at(x, axis, subscript.begin.value_or(0));
+        break;
+      case Kind::kNewAxis:
+        x = unsqueeze(x, {axis++});
+        break;
+      case Kind::kEllipsis:
+        axis += skipped;
+        break;
+    }
+  }
+  return x;
+}
+
+// A subscript for every axis, from those for `axes`.
+Subscripts spread(const Subscripts& subscripts, const Ints& axes, int64_t rank) {
+  if (ir::normalize_axes(axes, rank).size() != subscripts.size()) {
+    fail(format("axes has {} entries, but begin has {}", axes.size(), subscripts.size()),
+         "give them the same length");
+  }
+  Subscripts all(rank);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (subscripts[i].kind == Kind::kEllipsis || subscripts[i].kind == Kind::kNewAxis) {
+      fail_unsupported("ellipsis_mask and new_axis_mask cannot be combined with axes",
+                       "leave out axes, or add the new axes with Unsqueeze");
+    }
+    all[ir::normalize_axis(axes[i], rank)] = subscripts[i];
+  }
+  return all;
+}
+
+Value strided_slice(Value x, Value begin, Value end, std::optional<Value> axes,
+                    std::optional<Value> strides, const Masks& masks) {
+  const Exprs begins = as_sizes(begin);
+  const Exprs ends = as_sizes(end);
+  const Subscripts subscripts =
+      decode(begins, ends, strides ? as_sizes(*strides) : Exprs(begins.size(), 1), masks);
+  return apply_subscripts(x, axes ? spread(subscripts, require_ints(*axes), x.rank()) : subscripts);
+}
+
+OpBuilder with_masks(OpBuilder op) {
+  return op.attr("begin_mask", 0)
+      .attr("end_mask", 0)
+      .attr("ellipsis_mask", 0)
+      .attr("new_axis_mask", 0)
+      .attr("shrink_axis_mask", 0);
+}
+
+const OpFamily kSlices([](OpList& ops) {
+  define_unary(ops, "Slice", kSelectionOps,
+               "`size` elements from `offsets` along each axis. A size of -1 runs to the end.")
+      .input("offsets", kIndices)
+      .input("size", kIndices)
+      .lower([](Value x, Value offsets, Value sizes) {
+        return slice_box(x, as_sizes(offsets), as_sizes(sizes));
+      });
+  define_unary(ops, "SliceD", kSelectionOps, "Slice with the offsets and sizes as attributes.")
+      .required_attr<Ints>("offsets")
+      .required_attr<Ints>("size")
+      .lower([](Value x, const Ints& offsets, const Ints& sizes) {
+        return slice_box(x, ir::to_shape(offsets), ir::to_shape(sizes));
+      });
+
+  with_masks(define_unary(ops, "StridedSlice", kSelectionOps,
+                          "A Python subscript, in TensorFlow's encoding."))
+      .input("begin", kIndices)
+      .input("end", kIndices)
+      .input("strides", kIndices)
+      .lower([](Value x, Value begin, Value end, Value strides, int64_t begin_mask,
+                int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask,
+                int64_t shrink_axis_mask) {
+        return strided_slice(
+            x, begin, end, std::nullopt, strides,
+            {begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask});
+      });
+  with_masks(
+      define_unary(ops, "StridedSliceV2", kSelectionOps,
+                   "StridedSlice along `axes`, by default the first ones. Strides default to 1."))
+      .input("begin", kIndices)
+      .input("end", kIndices)
+      .optional_input("axes", kIndices)
+      .optional_input("strides", kIndices)
+      .lower([](Value x, Value begin, Value end, std::optional<Value> axes,
+                std::optional<Value> strides, int64_t begin_mask, int64_t end_mask,
+                int64_t ellipsis_mask, int64_t new_axis_mask, int64_t shrink_axis_mask) {
+        return strided_slice(
+            x, begin, end, axes, strides,
+            {begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask});
+      });
+});
+
+}  // namespace
+}  // namespace foothill::ops::ge
