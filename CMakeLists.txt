@@ -22,6 +22,7 @@ endfunction()
 
 # The front end needs no LLVM, so the generators that read the operator definitions link quickly.
 foothill_objects(foothill_front support symbolic ir nn graph ops)
+include(cmake/ModelSchema.cmake)
 foothill_objects(foothill_engine import passes runtime compiler api)
 
 add_library(foothill SHARED)
