@@ -1,0 +1,156 @@
+// Activations, the softmax family and Dropout.
+#include "nn/activation.h"
+
+#include "nn/indexing.h"
+#include "nn/reduction.h"
+#include "nn/sequence.h"
+#include "nn/shape.h"
+#include "ops/onnx/common.h"
+
+namespace foothill::onnx {
+namespace {
+
+OpBuilder on_floats(OpBuilder op) { return op.input("X", kFloats).output("Y"); }
+
+Value gelu(Value x, const std::string& approximate) {
+  const bool by_tanh = choice<bool>("approximate", approximate, {{"none", false}, {"tanh", true}});
+  return by_tanh ? nn::gelu_tanh(x) : nn::gelu(x);
+}
+
+Value shrink(Value x, double bias, double lambd) {
+  const Value wide = is_float(x.dtype()) ? widen(x) : cast(x, DType::kF64);
+  return cast(select(wide < -lambd, wide + bias, select(wide > lambd, wide - bias, 0)), x.dtype());
+}
+
+// `gate` is already activated and wide.
+Value gated(Value gate, Value x) {
+  const auto problem = [&] {
+    return Problem{format("A has the shape {} but B has {}", gate.shape(), x.shape()),
+                   "give both the same shape"};
+  };
+  x.builder().require(gate.rank() == x.rank() ? 1 : 0, problem);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    x.builder().require_equal(gate.dim(axis), x.dim(axis), problem);
+  }
+  return cast(gate * widen(x), x.dtype());
+}
+
+void define_activations(OpList& ops) {
+  ops.onnx("Relu").input("X", kNumbers).output("Y").lower(nn::relu);
+  on_floats(ops.onnx("Sigmoid")).lower(nn::sigmoid);
+  on_floats(ops.onnx("Softplus")).lower(nn::softplus);
+  on_floats(ops.onnx("Softsign")).lower(nn::softsign);
+  on_floats(ops.onnx("Mish", 18)).lower(nn::mish);
+  on_floats(ops.onnx("HardSwish", 14)).lower(nn::hard_swish);
+  on_floats(ops.onnx("HardSigmoid")).attr("alpha", 0.2F).attr("beta", 0.5).lower(nn::hard_sigmoid);
+  on_floats(ops.onnx("Swish", 24)).attr("alpha", 1.0).lower(nn::swish);
+  on_floats(ops.onnx("Gelu", 20)).attr("approximate", "none").lower(gelu);
+  on_floats(ops.onnx("Selu", 6))
+      .attr("alpha", static_cast<float>(nn::kSeluAlpha))
+      .attr("gamma", static_cast<float>(nn::kSeluScale))
+      .lower(nn::selu);
+  on_floats(ops.onnx("Elu")).attr("alpha", 1.0).lower([](Value x, double alpha) {
+    return nn::elu(x, alpha);
+  });
+  on_floats(ops.onnx("Celu", 12)).attr("alpha", 1.0).lower([](Value x, double alpha) {
+    return nn::elu(x, alpha, 1, 1 / alpha);
+  });
+  on_floats(ops.onnx("LeakyRelu")).attr("alpha", 0.01F).lower([](Value x, double alpha) {
+    return nn::leaky_relu(x, alpha);
+  });
+  on_floats(ops.onnx("ThresholdedRelu", 10)).attr("alpha", 1.0).lower([](Value x, double alpha) {
+    return select(widen(x) > alpha, x, 0);
+  });
+  ops.onnx("PRelu", 7)
+      .input("X", kNumbers)
+      .input("slope", kNumbers)
+      .output("Y")
+      .lower([](Value x, Value slope) { return nn::leaky_relu(x, slope); });
+  ops.onnx("Shrink", 9)
+      .input("X", kNumbers)
+      .output("Y")
+      .attr("bias", 0.0)
+      .attr("lambd", 0.5)
+      .lower(shrink);
+
+  ops.onnx("SwiGLU", 28)
+      .input("A", kFloats)
+      .input("B", kFloats)
+      .output("Y")
+      .attr("alpha", 1.0)
+      .lower([](Value a, Value b, double alpha) { return gated(nn::swish(widen(a), alpha), b); });
+  ops.onnx("GeGLU", 29)
+      .input("A", kFloats)
+      .input("B", kFloats)
+      .output("Y")
+      .attr("approximate", "none")
+      .lower([](Value a, Value b, const std::string& approximate) {
+        return gated(gelu(widen(a), approximate), b);
+      });
+}
+
+// `axes` are adjacent, and in order.
+Value hardmax(Value x, const Ints& axes) {
+  if (x.count() == 0) return x;
+  const int64_t axis = axes.front();
+  const Value rows = nn::merge_axes(x, axis, axes.back());
+  const Value on = x.builder().scalar(x.dtype(), 1);
+  const Value off = x.builder().scalar(x.dtype(), 0);
+  const Value best = nn::arg_max(rows, axis);
+  return reshape(nn::one_hot(best, rows.dim(axis), on, off, axis, nn::Negative::kIsOutside),
+                 x.shape());
+}
+
+// Before opset 13 these work over `axis` and all later axes together.
+void define_softmax(OpList& ops, std::string_view type, Value (*function)(Value, const Ints&)) {
+  on_floats(ops.onnx(type)).attr("axis", 1).lower([function](Value x, int64_t axis) {
+    return function(x, ir::axis_range(ir::normalize_axis(axis, x.rank()), x.rank()));
+  });
+  on_floats(ops.onnx(type, 13)).attr("axis", -1).lower([function](Value x, int64_t axis) {
+    return function(x, {ir::normalize_axis(axis, x.rank())});
+  });
+}
+
+Values keep_all(Value x, DType mask_type) { return {x, x.builder().full(mask_type, x.shape(), 1)}; }
+
+Values dropout(Value x, OptionalValue ratio, OptionalValue training_mode,
+               std::optional<int64_t> /*seed*/) {
+  const auto is_zero = [](Value value, std::string_view name) {
+    return !require_constant(nn::as_scalar(value, name)).at(0).as_bool();
+  };
+  if (training_mode && !is_zero(*training_mode, "training_mode") &&
+      !(ratio && is_zero(*ratio, "ratio"))) {
+    fail_unsupported("random dropout is not supported",
+                     "export the model for inference, or set training_mode to false");
+  }
+  return keep_all(x, DType::kBool);
+}
+
+// Before opset 12 there is no training mode, so the ratio has no effect.
+void define_dropout(OpList& ops) {
+  on_floats(ops.onnx("Dropout", 7))
+      .optional_output("mask")
+      .attr("ratio", 0.5)
+      .lower([](Value x, double) { return keep_all(x, x.dtype()); });
+  on_floats(ops.onnx("Dropout", 10))
+      .optional_output("mask")
+      .attr("ratio", 0.5)
+      .lower([](Value x, double) { return keep_all(x, DType::kBool); });
+  on_floats(ops.onnx("Dropout", 12))
+      .optional_input("ratio", kFloats)
+      .optional_input("training_mode", kBools)
+      .optional_output("mask")
+      .optional_attr<int64_t>("seed")
+      .lower(dropout);
+}
+
+const OpFamily kActivations([](OpList& ops) {
+  define_activations(ops);
+  define_softmax(ops, "Softmax", nn::softmax);
+  define_softmax(ops, "LogSoftmax", nn::log_softmax);
+  define_softmax(ops, "Hardmax", hardmax);
+  define_dropout(ops);
+});
+
+}  // namespace
+}  // namespace foothill::onnx
