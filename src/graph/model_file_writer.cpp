@@ -197,7 +197,9 @@ class Writer {
 
   template <typename Table>
   static StoredValue tagged(Offset<Table> table) {
-    return {schema::ValueTraits<Table>::enum_value, table.Union()};
+    // A copy, because the generated constant has no definition for a reference to bind to.
+    const schema::Value kind = schema::ValueTraits<Table>::enum_value;
+    return {kind, table.Union()};
   }
 
   Offset<schema::IntValue> write_value(int64_t value) {
