@@ -75,7 +75,9 @@ struct Draft {
 };
 
 nb::object infer_first_output(const GraphHandle& handle) {
-  const auto specs = without_gil([&] { return Model(*handle.graph).output_specs(); });
+  // A model for the interpreter is only lowered: no code is generated.
+  const auto specs =
+      without_gil([&] { return Model(*handle.graph, {.interpret = true}).output_specs(); });
   return spec_to_python("", specs.empty() ? nullptr : specs.data());
 }
 
