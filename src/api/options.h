@@ -21,7 +21,7 @@ Options merge_options(const Options& base, const Options& overrides);
 graph::Strings check_options(const Options& options);
 
 // Applies the options that change a graph's inputs and outputs: shapes, ranges, gears, float16
-// inputs, the choice of outputs and their types. Applying the same options again changes nothing.
+// inputs, the choice of outputs and their types.
 graph::Graph apply_options(graph::Graph graph, const Options& options);
 
 // Reads "foothill.threads".

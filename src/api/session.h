@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "api/options.h"
 #include "compiler/model.h"
@@ -34,8 +35,14 @@ class Session {
   void remove_graph(uint32_t graph_id);
   bool has_graph(uint32_t graph_id) const;
 
+  // Puts `graph` in the place of the one that `expected` was made from, under the same options.
+  // Does nothing if `graph_id` no longer stands for `expected`.
+  void replace_graph(uint32_t graph_id, const Model* expected, graph::Graph graph);
+
   // Compiles for the declared inputs. Otherwise the first run compiles.
   void compile_graph(uint32_t graph_id) const;
+  // Declares the inputs anew, and compiles for them. A failure leaves the graph as it was.
+  void compile_graph_for(uint32_t graph_id, const std::vector<graph::TensorSpec>& inputs);
   // A fed tensor replaces the declared type and shape of its input. See Model::run.
   Tensors run_graph(uint32_t graph_id, std::span<const Tensor> inputs) const;
 
@@ -46,14 +53,20 @@ class Session {
   bool is_live() const;
 
  private:
+  struct Entry {
+    std::shared_ptr<const Model> model;
+    std::shared_ptr<const Options> options;
+  };
+
   void require_live() const;
-  [[noreturn]] void fail_no_graph(uint32_t graph_id) const;
+  Entry entry(uint32_t graph_id) const;
+  void exchange(uint32_t graph_id, const Model* expected, std::shared_ptr<const Model> model);
 
   uint64_t id_ = 0;
   uint64_t epoch_ = 0;
   Options options_;
   mutable std::mutex mutex_;
-  std::map<uint32_t, std::shared_ptr<const Model>> models_;
+  std::map<uint32_t, Entry> entries_;
 };
 
 }  // namespace foothill::api

@@ -1,0 +1,19 @@
+// What an interface that returns status codes keeps for each thread to ask about. These may be
+// called at any time, from an exit handler too.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace foothill::api {
+
+// Replaces the last error. If FOOTHILL_LOG is set, the text also goes to standard error.
+void record_error(std::string_view text) noexcept;
+std::string take_error();
+
+// Something that the user should hear of although the call succeeded.
+void warn(std::string_view text);
+// The warnings since the last call, one to a line.
+std::string take_warnings();
+
+}  // namespace foothill::api

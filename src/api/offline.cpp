@@ -1,0 +1,22 @@
+#include "api/offline.h"
+
+#include <utility>
+
+#include "compiler/model.h"
+#include "graph/model_file.h"
+#include "support/error.h"
+
+namespace foothill::api {
+
+Buffer build_model(graph::Graph graph, const Options& options) {
+  const graph::Strings unknown = check_options(options);
+  if (!unknown.empty()) {
+    fail(format("the option {} is unknown", quote(unknown.front())),
+         "check its spelling against docs/options.md, or leave it out");
+  }
+  const Model model(apply_options(std::move(graph), options), compile_options(options));
+  model.compile();
+  return graph::write_model({model.standalone_graph(), merge_options({}, options)});
+}
+
+}  // namespace foothill::api
