@@ -8,12 +8,14 @@ from ge import _native
 Options = Mapping[str, object]
 
 
-def checked(options: Options | None) -> dict[str, str]:
-    """The options as text. Fails on a bad value, and warns the caller's caller of unknown keys."""
-    texts = {
+def as_text(options: Options | None) -> dict[str, str]:
+    return {
         key: str(int(value) if isinstance(value, bool) else value)
         for key, value in (options or {}).items()
     }
-    for key in _native.unknown_options(texts):
-        warnings.warn(f"the option {key!r} is unknown, and has no effect", stacklevel=3)
-    return texts
+
+
+def pass_on_warnings() -> None:
+    """Shows what the engine had to say about the options, at the line that gave them."""
+    for text in _native.take_warnings().splitlines():
+        warnings.warn(text, stacklevel=3)

@@ -9,7 +9,8 @@ class GeApi:
     @staticmethod
     def ge_initialize(options: _options.Options | None = None) -> None:
         """The options become the defaults of later sessions. A second call changes nothing."""
-        _native.initialize(_options.checked(options))
+        _native.initialize(_options.as_text(options))
+        _options.pass_on_warnings()
 
     @staticmethod
     def ge_finalize() -> None:

@@ -22,7 +22,8 @@ class Session:
     """Create one after `GeApi.ge_initialize`; drop it to release it. Threads may share it."""
 
     def __init__(self, options: _options.Options | None = None) -> None:
-        self._session = _native.Session(_options.checked(options))
+        self._session = _native.Session(_options.as_text(options))
+        _options.pass_on_warnings()
 
     def add_graph(
         self, graph_id: int, graph: Graph, options: _options.Options | None = None
@@ -33,7 +34,8 @@ class Session:
                 f"graph {graph_id} is a {type(graph).__name__}, not a Graph",
                 "pass the result of GraphBuilder.build_and_reset()",
             )
-        self._session.add_graph(_checked_id(graph_id), graph, _options.checked(options))
+        self._session.add_graph(_checked_id(graph_id), graph, _options.as_text(options))
+        _options.pass_on_warnings()
 
     def compile_graph(self, graph_id: int) -> None:
         """Compiles for the declared inputs now, so that the first run need not."""

@@ -33,9 +33,14 @@ void bind_spec(nb::module_& module) {
           "shape",
           [](const NamedSpec& self) -> nb::object {
             if (!self.spec || !self.spec->dims) return nb::none();
-            return nb::tuple(nb::cast(self.spec->sizes()));
+            // Not -1, which would pass through a user's arithmetic unnoticed.
+            nb::list sizes;
+            for (const int64_t size : self.spec->sizes()) {
+              sizes.append(size == graph::kUnknownSize ? nb::none() : nb::cast(size));
+            }
+            return nb::tuple(sizes);
           },
-          "The sizes, with -1 for one that varies, or None if the rank is unknown.")
+          "The sizes, with None for one that varies. None itself if the rank is unknown.")
       .def("__repr__", [](const NamedSpec& self) {
         return format("<{}: {}>", self.name, self.spec ? to_string(*self.spec) : "unknown");
       });

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "api/messages.h"
 #include "api/session.h"
 #include "arrays.h"
 #include "bindings.h"
@@ -108,11 +109,7 @@ void bind_session(nb::module_& module) {
   const nb::call_guard<ReleasedGil> released;
   module.def("initialize", api::initialize);
   module.def("finalize", api::finalize, released);
-  module.def("unknown_options", [](const api::Options& options) {
-    nb::list keys;
-    for (const std::string& key : api::check_options(options)) keys.append(key);
-    return keys;
-  });
+  module.def("take_warnings", api::take_warnings);
 
   nb::class_<Session>(module, "Session")
       .def(nb::init<const api::Options&>())

@@ -112,8 +112,8 @@ def test_a_type_attribute_in_any_spelling(dtype):
 def test_values_know_their_type_and_shape():
     x = GraphBuilder().create_input(data_type=DataType.DT_DOUBLE, shape=[None, 3])
     total = ops.ReduceSum(x, [1], keep_dims=True) > 0
-    assert (x.dtype, x.shape) == (np.float64, (-1, 3))
-    assert (total.dtype, total.shape) == (np.bool_, (-1, 1))
+    assert (x.dtype, x.shape) == (np.float64, (None, 3))
+    assert (total.dtype, total.shape) == (np.bool_, (None, 1))
     x.set_shape([5, 3])
     assert total.shape == (5, 1)
     x.set_shape([-2])

@@ -47,9 +47,15 @@ def test_the_callback_runs_at_compile_time_with_types_and_shapes(session):
     assert seen == []
     for rows in (1, 2):
         assert_same(session.run_graph(0, [X[:rows]])[0].numpy(), -X[:rows].mean(-1))
-    assert seen == [(np.float32, (-1, 3))]
-    assert_same(session.run_graph(0, [np.ones(4)])[0].numpy(), np.array(-1.0))
+    assert seen == [(np.float32, (None, 3))]
+    assert_same(session.run_graph(0, [np.ones((1, 3))])[0].numpy(), np.array([-1.0]))
     assert seen[-1][0] == np.float64
+
+
+def test_a_size_that_varies_cannot_be_taken_for_a_number():
+    per_row = ge.custom_op(name="PerRow")(lambda x: x / x.shape[0])
+    with pytest.raises(ge.Error, match="NoneType"):
+        ge.load(build(per_row, [-1]))
 
 
 def test_attributes_of_every_kind():

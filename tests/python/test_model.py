@@ -56,9 +56,11 @@ def test_describes_inputs_and_outputs(onnx_bytes):
     model = ge.load(onnx_bytes)
     assert [(i.name, i.dtype, i.shape, i.optional) for i in model.inputs] == [
         ("offset", np.float32, (3,), True),
-        ("x", np.float32, (-1, 3), False),
+        ("x", np.float32, (None, 3), False),
     ]
-    assert [(o.name, o.dtype, o.shape) for o in model.outputs] == [("result", np.float32, (-1, 3))]
+    assert [(o.name, o.dtype, o.shape) for o in model.outputs] == [
+        ("result", np.float32, (None, 3))
+    ]
 
 
 def test_an_unknown_rank_is_none():

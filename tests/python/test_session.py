@@ -69,7 +69,7 @@ def test_a_fed_tensor_overrides_the_declaration(session):
 def test_options_reach_the_graph(session):
     session.add_graph(0, build(lambda x: x + 1, [2, 3]), {"ge.outputDatatype": "FP16"})
     assert_same(session.run_graph(0, [X])[0].numpy(), (X + 1).astype(np.float16))
-    with pytest.warns(UserWarning, match="'ge.nonesuch' is unknown"):
+    with pytest.warns(UserWarning, match='nonesuch" is unknown'):
         Session({"ge.nonesuch": 1, "ge.exec.deviceId": 0})
     with pytest.raises(ge.Error, match="many"):
         Session({"foothill.threads": "many"})

@@ -55,13 +55,12 @@ def _reflected(op_type: str) -> Callable[["Value", "Value | ArrayLike"], "Value"
 class Value:
     """A tensor in a graph under construction. It has no elements until the graph runs."""
 
-    __slots__ = ("format", "result")
+    __slots__ = ("result",)
     # Makes `array + value` come here, where NumPy would otherwise loop over the array.
     __array_ufunc__ = None
 
     def __init__(self, result: _nodes.Result) -> None:
         self.result = result
-        self.format = Format.FORMAT_ND
 
     @property
     def dtype(self) -> _arrays.DType | None:
@@ -70,8 +69,8 @@ class Value:
         return node.dtype if isinstance(node, _nodes.Input) else _nodes.infer(self.result).dtype
 
     @property
-    def shape(self) -> tuple[int, ...] | None:
-        """The sizes, with -1 for one that varies; None if the rank is unknown."""
+    def shape(self) -> tuple[int | None, ...] | None:
+        """The sizes, with None for one that varies. None itself if the rank is unknown."""
         return _nodes.infer(self.result).shape
 
     def set_shape(self, shape: Shape) -> "Value":
@@ -89,8 +88,7 @@ class Value:
         return self
 
     def set_format(self, format: Format) -> "Value":
-        """Says what the axes mean, for the operators that are called on the value afterwards."""
-        self.format = Format(format)
+        """Only a note: operators take their layout from attributes such as `data_format`."""
         return self
 
     __add__, __radd__ = _binary("Add"), _reflected("Add")

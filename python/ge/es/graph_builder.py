@@ -37,9 +37,8 @@ class GraphBuilder:
         """
         index = self._free_index(self._inputs, index, "input")
         node = _nodes.Input(name or f"input_{index}", _arrays.as_dtype(data_type), sizes_of(shape))
-        value = Value(_nodes.Result(node)).set_format(format)
         self._inputs[index] = node
-        return value
+        return Value(_nodes.Result(node)).set_format(format)
 
     def create_const(
         self,
