@@ -57,7 +57,12 @@ Value softmax(Value x, const Ints& axes) {
 
 Value log_softmax(Value x, const Ints& axes) {
   const Value shifted = below_maximum(widen(x), axes);
-  return cast(shifted - log(reduce_sum(exp(shifted), axes, kKeepDims)), x.dtype());
+  // A maximum's own term is exactly 1. Kept out of the sum, it cannot round the small terms away,
+  // and they are all there is to the result for a confident prediction.
+  const Value is_maximum = equal(shifted, 0);
+  const Value smaller = reduce_sum(select(is_maximum, 0, exp(shifted)), axes, kKeepDims);
+  const Value ties = reduce_sum(cast(is_maximum, shifted.dtype()), axes, kKeepDims) - 1;
+  return cast(shifted - log1p(smaller + ties), x.dtype());
 }
 
 Value arg_max(Value x, int64_t axis, bool keep_dims, Tie tie) {
