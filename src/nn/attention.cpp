@@ -41,16 +41,25 @@ Value split_heads(Value x, int64_t heads) {
 
 Value merge_heads(Value x) { return merge_axes(transpose(x, {0, 2, 1, 3}), 2, 3); }
 
-Attention attention(Value q, Value k, Value v, const AttentionOptions& options) {
+Value attention_scores(Value q, Value k, std::optional<double> scale) {
   q = widen(q);
   const Value products = matmul(q, swap_last_axes(matched_to(q, k)));
+  if (scale) return products * *scale;
+  return products * (1 / sqrt(cast(q.builder().dim(q.dim(3)), q.dtype())));
+}
+
+Value weigh_values(Value probabilities, Value v) {
+  return matmul(probabilities, matched_to(probabilities, v));
+}
+
+Attention attention(Value q, Value k, Value v, const AttentionOptions& options) {
   Attention result;
-  result.scores = options.scale ? products * *options.scale
-                                : products * (1 / sqrt(cast(q.builder().dim(q.dim(3)), q.dtype())));
+  result.scores = attention_scores(q, k, options.scale);
   result.capped =
       options.softcap > 0 ? tanh(result.scores / options.softcap) * options.softcap : result.scores;
   if (options.bias) {
-    const Value bias = broadcast_to(cast(*options.bias, q.dtype()), products.shape());
+    const Value bias =
+        broadcast_to(cast(*options.bias, result.scores.dtype()), result.scores.shape());
     const Value sees_nothing =
         equal(reduce_max(bias, {3}, ir::kKeepDims), -std::numeric_limits<double>::infinity());
     result.biased = result.capped + bias;
@@ -59,7 +68,7 @@ Attention attention(Value q, Value k, Value v, const AttentionOptions& options) 
     result.biased = result.capped;
     result.probabilities = softmax(result.biased, {3});
   }
-  result.output = matmul(result.probabilities, matched_to(q, v));
+  result.output = weigh_values(result.probabilities, v);
   return result;
 }
 

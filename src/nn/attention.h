@@ -33,6 +33,10 @@ struct Attention {
 // serves a run of adjacent ones.
 Attention attention(ir::Value q, ir::Value k, ir::Value v, const AttentionOptions& options);
 
+// Its first and last steps.
+ir::Value attention_scores(ir::Value q, ir::Value k, std::optional<double> scale);
+ir::Value weigh_values(ir::Value probabilities, ir::Value v);
+
 // Element i pairs with i + size / 2, or element 2i with 2i + 1.
 enum class Pairing : uint8_t { kHalves, kAdjacent };
 

@@ -3,7 +3,9 @@
 
 #include <limits>
 
+#include "graph/lowering.h"
 #include "nn/indexing.h"
+#include "nn/reduction.h"
 #include "ops/onnx/common.h"
 
 namespace foothill::onnx {
@@ -117,6 +119,30 @@ Values attention(const OpContext& context, Value q, Value k, Value v, OptionalVa
   return {cast(y, dtype), k, v, cast(stages[stage], dtype)};
 }
 
+// Applies a subgraph that takes and gives one tensor of type `dtype`.
+Value modified(const OpContext& context, const optional<graph::GraphPtr>& modifier, Value x,
+               DType dtype) {
+  if (!modifier) return x;
+  const Values results =
+      graph::Scope(context.scope, context.builder).lower(**modifier, {cast(x, dtype)});
+  require_entries("the list of the subgraph's outputs", results.size(), 1);
+  return broadcast_to(cast(results[0], x.dtype()), x.shape());
+}
+
+Value flex_attention(const OpContext& context, Value q, Value k, Value v, optional<double> scale,
+                     const optional<graph::GraphPtr>& score_modifier,
+                     const optional<graph::GraphPtr>& probability_modifier,
+                     optional<int64_t> precision) {
+  require_rank(q, 4, "Q");
+  require_rank(k, 4, "K");
+  require_rank(v, 4, "V");
+  const DType dtype = precision ? dtype_from_onnx(*precision) : widen(q).dtype();
+  const Value scores = nn::attention_scores(dtype == DType::kF64 ? cast(q, dtype) : q, k, scale);
+  const Value probabilities = nn::softmax(modified(context, score_modifier, scores, dtype), {3});
+  return cast(nn::weigh_values(modified(context, probability_modifier, probabilities, dtype), v),
+              q.dtype());
+}
+
 Value rotary_embedding(Value x, Value cos, Value sin, OptionalValue positions,
                        optional<int64_t> heads, int64_t rotated_size, bool interleaved) {
   const auto for_each_head = [&](Value cache) {
@@ -154,6 +180,16 @@ const OpFamily kAttention([](OpList& ops) {
       .optional_attr<int64_t>("softmax_precision")
       .attr("qk_matmul_output_mode", 0)
       .lower(attention);
+  ops.add("ai.onnx.preview", "FlexAttention")
+      .input("Q", kFloats)
+      .input("K", kFloats)
+      .input("V", kFloats)
+      .output("Y")
+      .optional_attr<double>("scale")
+      .optional_attr<graph::GraphPtr>("score_mod")
+      .optional_attr<graph::GraphPtr>("prob_mod")
+      .optional_attr<int64_t>("softmax_precision")
+      .lower(flex_attention);
   ops.onnx("RotaryEmbedding", 23)
       .input("X", kFloats)
       .input("cos_cache", kFloats)

@@ -1,5 +1,4 @@
 // Arithmetic, comparisons, logic and casts.
-#include <climits>
 #include <limits>
 
 #include "nn/activation.h"
@@ -39,13 +38,9 @@ void define_variadic(OpBuilder op, Op primitive) {
   });
 }
 
-// A count outside [0, bits) shifts every bit out.
 Value bit_shift(Value x, Value count, const std::string& direction) {
   const bool left = choice<bool>("direction", direction, {{"LEFT", true}, {"RIGHT", false}});
-  const int bits = static_cast<int>(size_of(x.dtype())) * CHAR_BIT;
-  const Value fits = (count >= 0) & (count < bits);
-  if (!left && is_signed_integer(x.dtype())) return x >> select(fits, count, bits - 1);
-  return select(fits, left ? x << count : x >> count, 0);
+  return left ? x << count : x >> count;
 }
 
 Value is_inf(Value x, bool detect_negative, bool detect_positive) {
