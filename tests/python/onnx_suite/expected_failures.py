@@ -1,0 +1,49 @@
+"""Why cases of the ONNX suite are refused. Remove an entry once Foothill implements it.
+
+Each table goes from a reason to the names that it covers.
+"""
+
+OPERATORS = {
+    "convolution": """CausalConvWithState Col2Im Conv ConvTranspose DeformConv""",
+    "pooling": """AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool
+        MaxUnpool RoiAlign""",
+    "images": """AffineGrid BatchNormalization GridSample ImageDecoder InstanceNormalization LRN
+        Resize Upsample""",
+    "subgraphs": """Gradient If Loop Scan""",
+    "sequences and optionals": """ConcatFromSequence Optional OptionalGetElement OptionalHasElement
+        SequenceAt SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength
+        SequenceMap SplitToSequence""",
+    "recurrence": """GRU LinearAttention LSTM RNN""",
+    "scans, scatters and searches": """Compress CumProd CumSum Det LogCumSumExp NonMaxSuppression
+        NonZero Scatter ScatterElements ScatterND TensorScatter TopK Unique""",
+    "signals": """DFT MelWeightMatrix STFT""",
+    "random numbers": """Bernoulli RandomUniformLike""",
+    "quantisation": """ConvInteger DequantizeLinear DequantizePacked DynamicQuantizeLinear
+        MatMulInteger Pack QLinearConv QLinearMatMul QuantizeLinear Unpack""",
+    "classical machine learning": """ArrayFeatureExtractor Binarizer LabelEncoder TfIdfVectorizer
+        TreeEnsemble""",
+}
+
+# As NumPy and ml_dtypes spell them.
+ELEMENT_TYPES = {
+    "types of 8 bits or fewer": """float4_e2m1fn float6_e2m3fn float6_e3m2fn float8_e4m3fn
+        float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu int2 int4 uint2 uint4""",
+    "complex numbers": """complex64 complex128""",
+}
+
+# With a word that the error must contain.
+CASES = {
+    ("random numbers", "random"): """test_training_dropout test_training_dropout_default
+        test_training_dropout_default_mask test_training_dropout_mask""",
+}
+
+# These give an answer, but the suite expects roundings other than those of the graph that it runs.
+# They may miss its tolerance, and by no more than the type's epsilon. Regular expressions.
+ROUNDING = {
+    "the graph takes log(1 + tiny), but the outputs are those of log1p(tiny)": (
+        r"test_logsoftmax_small_log_probability_.*_expanded.*"
+    ),
+    "the outputs come from a softmax that rounds each step to float16": (
+        r"test_attention_4d_causal_fp16_expanded"
+    ),
+}
