@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "api/messages.h"
 #include "api/option_keys.h"
 #include "api/option_values.h"
 #include "support/error.h"
@@ -174,6 +175,14 @@ graph::Strings check_options(const Options& given) {
   graph::Strings unknown;
   for (const auto& [key, value] : options) {
     if (usual_spelling(key).empty()) unknown.push_back(key);
+  }
+  return unknown;
+}
+
+graph::Strings check_and_warn(const Options& options) {
+  graph::Strings unknown = check_options(options);
+  for (const std::string& key : unknown) {
+    warn(format("the option {} is unknown, and has no effect", quote(key)));
   }
   return unknown;
 }

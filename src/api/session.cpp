@@ -3,7 +3,6 @@
 #include <atomic>
 #include <utility>
 
-#include "api/messages.h"
 #include "support/error.h"
 #include "support/fork.h"
 
@@ -20,12 +19,6 @@ struct Engine {
 
 // Made at load time, so that a fork never catches another thread making it.
 Engine& engine = *new Engine;
-
-void check_and_warn(const Options& options) {
-  for (const std::string& key : check_options(options)) {
-    warn(format("the option {} is unknown, and has no effect", quote(key)));
-  }
-}
 
 std::shared_ptr<const Model> make_model(graph::Graph graph, const Options& options) {
   CompileOptions settings = compile_options(options);

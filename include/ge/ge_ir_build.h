@@ -1,0 +1,45 @@
+// The offline build: from a graph to a model file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "../graph/ge_error_codes.h"
+#include "../graph/graph.h"
+#include "ge_api_types.h"
+
+namespace ge {
+
+// The bytes of a model file. They refer to nothing else, and may be copied anywhere.
+struct ModelBufferData {
+  std::shared_ptr<uint8_t> data;
+  uint64_t length;
+};
+
+// Sets the default options of later builds. Building does not need it.
+graphStatus aclgrphBuildInitialize(const std::map<AscendString, AscendString>& options);
+template <typename = void>
+graphStatus aclgrphBuildInitialize(const std::map<std::string, std::string>& options) {
+  return aclgrphBuildInitialize(detail::ToAscend(options));
+}
+void aclgrphBuildFinalize();
+
+// Compiles the graph fully, so that every error shows now. An unknown option is an error.
+graphStatus aclgrphBuildModel(const Graph& graph,
+                              const std::map<AscendString, AscendString>& options,
+                              ModelBufferData& model);
+template <typename = void>
+graphStatus aclgrphBuildModel(const Graph& graph, const std::map<std::string, std::string>& options,
+                              ModelBufferData& model) {
+  return aclgrphBuildModel(graph, detail::ToAscend(options), model);
+}
+
+// Writes `path` with ".om" appended. A failure leaves any earlier file as it was.
+graphStatus aclgrphSaveModel(StringRef path, const ModelBufferData& model);
+
+graphStatus aclgrphGetIRVersion(int32_t* major_version, int32_t* minor_version,
+                                int32_t* patch_version);
+
+}  // namespace ge

@@ -1,0 +1,88 @@
+#include <mutex>
+
+#include "api/ge/client_options.h"
+#include "api/ge/graph_state.h"
+#include "api/offline.h"
+#include "ge/ge_ir_build.h"
+#include "support/fork.h"
+
+namespace ge {
+namespace {
+
+namespace api = foothill::api;
+
+class Defaults {
+ public:
+  api::Options get() {
+    const foothill::Lock lock(mutex_);
+    return options_;
+  }
+  void set(api::Options options) {
+    const foothill::Lock lock(mutex_);
+    options_ = std::move(options);
+  }
+
+ private:
+  std::mutex mutex_;
+  api::Options options_;
+};
+
+Defaults& defaults = *new Defaults;
+
+template <typename Body>
+graphStatus build_call(Body body) noexcept {
+  try {
+    body();
+    return GRAPH_SUCCESS;
+  } catch (...) {
+    const bool invalid = api::record_current_error() == foothill::ErrorKind::kInvalid;
+    return invalid ? GRAPH_PARAM_INVALID : GRAPH_FAILED;
+  }
+}
+
+}  // namespace
+
+graphStatus aclgrphBuildInitialize(const api::ClientOptions& given) {
+  return build_call([&] {
+    api::Options options = api::to_engine(given);
+    for (const std::string& unknown : api::check_and_warn(options)) options.erase(unknown);
+    defaults.set(std::move(options));
+  });
+}
+
+void aclgrphBuildFinalize() { defaults.set({}); }
+
+graphStatus aclgrphBuildModel(const Graph& graph, const api::ClientOptions& options,
+                              ModelBufferData& model) {
+  return build_call([&] {
+    const foothill::Buffer file =
+        api::build_model(api::to_engine(api::state_of(graph)),
+                         api::merge_options(defaults.get(), api::to_engine(options)));
+    model = {{file.data, reinterpret_cast<uint8_t*>(file.data.get())}, file.size};
+  });
+}
+
+graphStatus aclgrphSaveModel(StringRef path, const ModelBufferData& model) {
+  return build_call([&] {
+    if (model.data == nullptr || model.length == 0) {
+      foothill::fail("the model buffer is empty", "fill it with aclgrphBuildModel first");
+    }
+    if (path.size() == 0) foothill::fail("the path is empty", "give one, without \".om\"");
+    foothill::write_file_atomically(detail::ToStd(path) + ".om",
+                                    std::as_bytes(std::span(model.data.get(), model.length)));
+  });
+}
+
+graphStatus aclgrphGetIRVersion(int32_t* major_version, int32_t* minor_version,
+                                int32_t* patch_version) {
+  return build_call([&] {
+    if (major_version == nullptr || minor_version == nullptr || patch_version == nullptr) {
+      foothill::fail("a pointer for the version is null", "pass the addresses of three integers");
+    }
+    *major_version = 1;
+    *minor_version = 0;
+    *patch_version = 0;
+  });
+}
+
+}  // namespace ge

@@ -1,0 +1,93 @@
+#include <mutex>
+#include <set>
+
+#include "api/ge/operator_state.h"
+#include "api/prototypes.h"
+#include "graph/operator_factory.h"
+#include "support/fork.h"
+
+namespace foothill::api {
+namespace {
+
+// The prototypes from clients' REG_OP. They hold none of the client's code, which may be unloaded.
+struct Declared {
+  std::mutex mutex;
+  std::map<std::string, SharedOperator, std::less<>> prototypes;
+};
+
+Declared& declared = *new Declared;
+
+SharedOperator find_declared(std::string_view type) {
+  const Lock lock(declared.mutex);
+  const auto found = declared.prototypes.find(type);
+  return found == declared.prototypes.end() ? nullptr : found->second;
+}
+
+void declare_ports(Ports& ports, const std::vector<graph::PortDef>& defs) {
+  for (const graph::PortDef& def : defs) {
+    if (def.kind == graph::PortKind::kDynamic) {
+      ports.declare_dynamic(def.name, 0, 0);
+    } else {
+      ports.declare(def.name, def.kind == graph::PortKind::kOptional);
+    }
+  }
+}
+
+ge::Operator instantiate(const graph::OpDef& def, ge::StringRef name) {
+  ge::Operator op(name, def.type);
+  declare_ports(state_of(op).inputs, def.inputs);
+  declare_ports(state_of(op).outputs, def.outputs);
+  for (const graph::AttrDef& attr : def.attributes) {
+    if (std::holds_alternative<graph::GraphPtr>(attr.value)) {
+      op.SubgraphRegister(attr.name, /*dynamic=*/false);
+    } else {
+      op.AttrRegister(attr.name, attr.has_default ? to_client(attr.value) : ge::AttrValue());
+    }
+  }
+  return op;
+}
+
+}  // namespace
+}  // namespace foothill::api
+
+namespace ge {
+
+using namespace foothill::api;
+
+OperatorRegistrar::OperatorRegistrar(const Operator& prototype) noexcept {
+  status_of([&] {
+    const foothill::Lock lock(declared.mutex);
+    declared.prototypes.try_emplace(state_of(prototype).type, Access::state(prototype));
+  });
+}
+
+Operator OperatorFactory::CreateOperator(StringRef name, StringRef type) {
+  return value_of([&] {
+    if (const auto def = find_ge_prototype(view(type))) return instantiate(*def, name);
+    const auto prototype = find_declared(view(type));
+    if (prototype == nullptr) {
+      foothill::fail(foothill::format("the operator type {} of node {} is unknown",
+                                      foothill::quote(view(type)), foothill::quote(view(name))),
+                     "use one that `foothill ops` lists");
+    }
+    return Access::wrap<Operator>(copy_unlinked(*prototype, view(name)));
+  });
+}
+
+bool OperatorFactory::IsExistOp(StringRef type) {
+  return value_of([&] { return find_ge_prototype(view(type)) || find_declared(view(type)); });
+}
+
+graphStatus OperatorFactory::GetOpsTypeList(std::vector<AscendString>& types) {
+  return status_of([&] {
+    std::set<AscendString> sorted;
+    for (const auto& def : all_prototypes()) {
+      if (def->domain == foothill::graph::kGeDomain) sorted.insert(detail::ToAscend(def->type));
+    }
+    const foothill::Lock lock(declared.mutex);
+    for (const auto& [type, prototype] : declared.prototypes) sorted.insert(detail::ToAscend(type));
+    types.assign(sorted.begin(), sorted.end());
+  });
+}
+
+}  // namespace ge

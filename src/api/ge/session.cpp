@@ -1,0 +1,231 @@
+#include "api/session.h"
+
+#include <mutex>
+#include <utility>
+
+#include "api/ge/client_options.h"
+#include "api/ge/graph_state.h"
+#include "api/messages.h"
+#include "support/fork.h"
+
+namespace foothill::api {
+namespace {
+
+// Runs `body`, which returns nothing.
+template <typename Body>
+ge::Status engine_call(Body body) noexcept {
+  try {
+    body();
+    return ge::SUCCESS;
+  } catch (...) {
+    const ErrorKind kind = record_current_error();
+    if (kind == ErrorKind::kInvalid) return ge::status::kInvalidParameter;
+    return kind == ErrorKind::kInternal ? ge::status::kInternalError : ge::FAILED;
+  }
+}
+
+template <typename Convert>
+auto convert_inputs(const Model& model, const std::vector<ge::Tensor>& inputs, Convert convert) {
+  std::vector<decltype(convert(inputs.front()))> converted;
+  converted.reserve(inputs.size());
+  try {
+    for (const ge::Tensor& input : inputs) converted.push_back(convert(input));
+  } catch (Error& error) {
+    const size_t index = converted.size();
+    const auto& declared = model.graph().inputs;
+    error.add_place(index < declared.size()
+                        ? format("input {} ({})", index, quote(declared[index].name))
+                        : format("input {}", index));
+    throw;
+  }
+  return converted;
+}
+
+}  // namespace
+
+// Adds to Session what only the C++ interface has: status codes, and graphs that stay the client's.
+class SessionState {
+ public:
+  explicit SessionState(const ClientOptions& options) {
+    try {
+      session_.emplace(to_engine(options));
+    } catch (...) {
+      failure_ = current_error();
+      record_error(failure_->what());
+      failure_status_ = is_initialized() ? ge::status::kInvalidParameter : failure_status_;
+    }
+  }
+
+  uint64_t id() const { return session_ ? session_->id() : 0; }
+
+  ge::Status add(uint32_t graph_id, const ge::Graph& graph, const ClientOptions& options,
+                 bool copy) noexcept {
+    bool taken = false;
+    const ge::Status status = call([&](Session& session) {
+      taken = session.has_graph(graph_id);
+      GraphState& source = state_of(graph);
+      if (!copy && !taken) refuse_second_id(source);
+      session.add_graph(graph_id, to_engine(source), to_engine(options));
+      if (copy) return;
+      Kept kept{source.shared_from_this(), session.model(graph_id)};
+      const Lock lock(mutex_);
+      std::swap(kept_[graph_id], kept);
+    });
+    return status == ge::status::kInvalidParameter && taken ? ge::status::kGraphAlreadyAdded
+                                                            : status;
+  }
+
+  ge::Status remove(uint32_t graph_id) noexcept {
+    return call_on_graph(graph_id, [&](Session& session) {
+      take(graph_id);
+      session.remove_graph(graph_id);
+    });
+  }
+
+  // For the calls that compile. The first of them reads the client's graph again.
+  template <typename Body>
+  ge::Status use(uint32_t graph_id, Body body) noexcept {
+    return call_on_graph(graph_id, [&](Session& session) {
+      if (const Kept kept = unsettled(graph_id); kept.first_model != nullptr) {
+        session.replace_graph(graph_id, kept.first_model.get(), to_engine(*kept.graph));
+        settle(graph_id, kept.first_model.get());
+      }
+      body(session);
+    });
+  }
+
+ private:
+  struct Kept {
+    std::shared_ptr<GraphState> graph;
+    std::shared_ptr<const Model> first_model;  // From AddGraph. Null after the first use.
+  };
+
+  template <typename Body>
+  ge::Status call(Body body) noexcept {
+    if (!session_) {
+      record_error(failure_->what());
+      return failure_status_;
+    }
+    const ge::Status status = engine_call([&] { body(*session_); });
+    return status != ge::SUCCESS && !session_->is_live() ? ge::status::kNotInitialized : status;
+  }
+
+  template <typename Body>
+  ge::Status call_on_graph(uint32_t graph_id, Body body) noexcept {
+    const ge::Status status = call(body);
+    const bool absent =
+        status == ge::status::kInvalidParameter && session_ && !session_->has_graph(graph_id);
+    return absent ? ge::status::kNoSuchGraph : status;
+  }
+
+  void refuse_second_id(const GraphState& graph) {
+    const Lock lock(mutex_);
+    for (const auto& [graph_id, kept] : kept_) {
+      if (kept.graph.get() != &graph) continue;
+      fail(format("graph {} is already in the session, with id {}", quote(graph.name), graph_id),
+           "run it under that id, or add it again with AddGraphWithCopy");
+    }
+  }
+
+  Kept unsettled(uint32_t graph_id) {
+    const Lock lock(mutex_);
+    const auto found = kept_.find(graph_id);
+    return found != kept_.end() && found->second.first_model ? found->second : Kept();
+  }
+
+  // The caller holds the model too, so it is not destroyed under the lock.
+  void settle(uint32_t graph_id, const Model* first_model) {
+    const Lock lock(mutex_);
+    const auto found = kept_.find(graph_id);
+    if (found != kept_.end() && found->second.first_model.get() == first_model) {
+      found->second.first_model = nullptr;
+    }
+  }
+
+  Kept take(uint32_t graph_id) {
+    const Lock lock(mutex_);
+    const auto removed = kept_.extract(graph_id);
+    return removed.empty() ? Kept() : removed.mapped();
+  }
+
+  std::optional<Session> session_;
+  std::optional<Error> failure_;  // Why there is no session.
+  ge::Status failure_status_ = ge::status::kNotInitialized;
+  std::mutex mutex_;
+  std::map<uint32_t, Kept> kept_;
+};
+
+}  // namespace foothill::api
+
+namespace ge {
+
+namespace api = foothill::api;
+using api::ClientOptions;
+
+Status GEInitialize(const ClientOptions& options) {
+  return api::engine_call([&] { api::initialize(api::to_engine(options)); });
+}
+
+Status GEFinalize() { return api::engine_call(api::finalize); }
+
+AscendString GEGetErrorMsgV2() {
+  return api::value_of([] { return detail::ToAscend(api::take_error()); });
+}
+
+AscendString GEGetWarningMsgV2() {
+  return api::value_of([] { return detail::ToAscend(api::take_warnings()); });
+}
+
+Session::Session(const ClientOptions& options)
+    : state_(std::make_shared<api::SessionState>(options)) {}
+
+Session::~Session() = default;
+
+Status Session::AddGraph(uint32_t graph_id, const Graph& graph) {
+  return AddGraph(graph_id, graph, ClientOptions());
+}
+
+Status Session::AddGraph(uint32_t graph_id, const Graph& graph, const ClientOptions& options) {
+  return state_->add(graph_id, graph, options, /*copy=*/false);
+}
+
+Status Session::AddGraphWithCopy(uint32_t graph_id, const Graph& graph) {
+  return AddGraphWithCopy(graph_id, graph, ClientOptions());
+}
+
+Status Session::AddGraphWithCopy(uint32_t graph_id, const Graph& graph,
+                                 const ClientOptions& options) {
+  return state_->add(graph_id, graph, options, /*copy=*/true);
+}
+
+Status Session::RemoveGraph(uint32_t graph_id) { return state_->remove(graph_id); }
+
+Status Session::CompileGraph(uint32_t graph_id) {
+  return state_->use(graph_id, [&](api::Session& session) { session.compile_graph(graph_id); });
+}
+
+Status Session::BuildGraph(uint32_t graph_id, const std::vector<Tensor>& inputs) {
+  if (inputs.empty()) return CompileGraph(graph_id);
+  return state_->use(graph_id, [&](api::Session& session) {
+    const auto spec = [](const Tensor& input) { return api::to_spec(input.GetTensorDesc()); };
+    session.compile_graph_for(graph_id,
+                              api::convert_inputs(*session.model(graph_id), inputs, spec));
+  });
+}
+
+Status Session::RunGraph(uint32_t graph_id, const std::vector<Tensor>& inputs,
+                         std::vector<Tensor>& outputs) {
+  return state_->use(graph_id, [&](api::Session& session) {
+    const std::shared_ptr<const foothill::Model> model = session.model(graph_id);
+    const auto share = [](const Tensor& input) { return api::to_engine(input); };
+    const foothill::Tensors results = model->run(api::convert_inputs(*model, inputs, share));
+    std::vector<Tensor> converted;
+    converted.reserve(results.size());
+    for (const foothill::Tensor& result : results) converted.push_back(api::to_client(result));
+    outputs = std::move(converted);
+  });
+}
+
+uint64_t Session::GetSessionId() const { return state_->id(); }
+
+}  // namespace ge

@@ -1,0 +1,82 @@
+#include "api/ge/tensor_state.h"
+
+#include <algorithm>
+
+#include "api/messages.h"
+#include "graph/ge_types.h"
+
+namespace foothill::api {
+namespace {
+
+// The layouts that only give names to the axes of a dense tensor, or say nothing at all.
+constexpr ge::Format kDenseFormats[] = {
+    ge::FORMAT_ND,    ge::FORMAT_NCHW,     ge::FORMAT_NHWC,  ge::FORMAT_CHWN,
+    ge::FORMAT_HWCN,  ge::FORMAT_NDHWC,    ge::FORMAT_NCDHW, ge::FORMAT_DHWCN,
+    ge::FORMAT_DHWNC, ge::FORMAT_CN,       ge::FORMAT_NC,    ge::FORMAT_NCL,
+    ge::FORMAT_MD,    ge::FORMAT_RESERVED, ge::FORMAT_ALL,   ge::FORMAT_NULL,
+};
+
+DType checked_dtype(const DescState& desc) {
+  if (std::ranges::find(kDenseFormats, desc.format) == std::end(kDenseFormats)) {
+    fail_unsupported(
+        format("the tiled layout ge::Format {} is not implemented", static_cast<int>(desc.format)),
+        "give the tensor in a dense layout such as FORMAT_ND or FORMAT_NCHW");
+  }
+  return graph::require_dtype_from_ge(desc.type);
+}
+
+}  // namespace
+
+const DescState& state_of(const ge::TensorDesc& desc) {
+  static const DescState& defaults = *new DescState;
+  const auto& state = Access::state(desc);
+  return state ? *state : defaults;
+}
+
+graph::TensorSpec to_spec(const ge::TensorDesc& client_desc) {
+  const DescState& desc = state_of(client_desc);
+  const DType dtype = checked_dtype(desc);
+  if (std::ranges::count(desc.dims, ge::UNKNOWN_DIM_NUM) > 0) return {dtype, std::nullopt};
+  if (std::ranges::any_of(desc.dims, [](int64_t size) { return size < ge::UNKNOWN_DIM; })) {
+    fail(format("the shape {} has a negative dimension", desc.dims),
+         "write -1 for an unknown size, and {-2} for an unknown rank");
+  }
+  graph::TensorSpec spec = graph::TensorSpec::from_sizes(dtype, desc.dims);
+  if (desc.range.size() != desc.dims.size()) return spec;
+  for (size_t axis = 0; axis < desc.dims.size(); ++axis) {
+    if (desc.dims[axis] != ge::UNKNOWN_DIM) continue;
+    graph::DimSpec& dim = (*spec.dims)[axis];
+    dim.min = std::max<int64_t>(desc.range[axis].first, 0);
+    dim.max = std::max(desc.range[axis].second, graph::kUnknownSize);
+  }
+  return spec;
+}
+
+Tensor to_engine(const ge::Tensor& client_tensor) {
+  const TensorState& state = *Access::state(client_tensor);
+  const DescState& desc = state_of(state.desc);
+  Tensor tensor(checked_dtype(desc), desc.dims, state.buffer.data);
+  if (state.buffer.size != tensor.byte_size()) {
+    const std::string cause = format("the tensor is {}, which takes {} bytes, but it holds {}",
+                                     tensor, tensor.byte_size(), state.buffer.size);
+    if (state.buffer.size < tensor.byte_size()) {
+      fail(cause, "give SetData a size in bytes that fits the tensor's shape and type");
+    }
+    warn(cause);  // Programs written for a device pad their buffers.
+  }
+  const bool aligned = reinterpret_cast<uintptr_t>(tensor.data()) % size_of(tensor.dtype()) == 0;
+  return aligned && tensor.data() != nullptr ? tensor : tensor.clone();
+}
+
+ge::Tensor to_client(const Tensor& tensor) {
+  auto desc = std::make_shared<DescState>();
+  desc->dims = desc->origin_dims = tensor.shape();
+  desc->type = static_cast<ge::DataType>(graph::to_ge(tensor.dtype()));
+  desc->size = static_cast<int64_t>(tensor.byte_size());
+  desc->real_dim_count = std::ssize(tensor.shape());
+  ge::Tensor result(Access::wrap<ge::TensorDesc>(std::move(desc)));
+  Access::state(result)->buffer = {tensor.storage(), tensor.byte_size()};
+  return result;
+}
+
+}  // namespace foothill::api

@@ -1,0 +1,41 @@
+// What is behind ge::TensorDesc and ge::Tensor, and their conversions to the engine's types.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "api/ge/boundary.h"
+#include "graph/graph.h"
+#include "graph/tensor.h"
+#include "support/file.h"
+
+namespace foothill::api {
+
+struct DescState {
+  Ints dims;
+  std::vector<std::pair<int64_t, int64_t>> range;
+  ge::Format format = ge::FORMAT_ND;
+  ge::DataType type = ge::DT_FLOAT;
+  Ints origin_dims;
+  ge::Format origin_format = ge::FORMAT_ND;
+  ge::Placement placement = ge::kPlacementHost;
+  int64_t size = 0;
+  int64_t real_dim_count = 0;
+  ge::AscendString name;
+};
+
+struct TensorState {
+  ge::TensorDesc desc;
+  Buffer buffer;
+};
+
+const DescState& state_of(const ge::TensorDesc& desc);
+
+// These fail on a type or a layout that the engine does not have.
+graph::TensorSpec to_spec(const ge::TensorDesc& desc);
+// Shares the bytes, unless they are misaligned. Fails if there are too few for the shape.
+Tensor to_engine(const ge::Tensor& tensor);
+
+ge::Tensor to_client(const Tensor& tensor);  // Shares the bytes.
+
+}  // namespace foothill::api
