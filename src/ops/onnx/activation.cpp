@@ -91,12 +91,14 @@ void define_activations(OpList& ops) {
 
 // `axes` are adjacent, and in order.
 Value hardmax(Value x, const Ints& axes) {
-  if (x.count() == 0) return x;
   const int64_t axis = axes.front();
   const Value rows = nn::merge_axes(x, axis, axes.back());
   const Value on = x.builder().scalar(x.dtype(), 1);
   const Value off = x.builder().scalar(x.dtype(), 0);
-  const Value best = nn::arg_max(rows, axis);
+  // An empty axis has no maximum, but its result is simply empty.
+  Shape nonempty = rows.shape();
+  nonempty[axis] = max(nonempty[axis], 1);
+  const Value best = nn::arg_max(padded_view(rows, nonempty, coordinates_of(nonempty), off), axis);
   return reshape(nn::one_hot(best, rows.dim(axis), on, off, axis, nn::Negative::kIsOutside),
                  x.shape());
 }

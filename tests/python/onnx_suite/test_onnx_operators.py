@@ -138,6 +138,13 @@ def test_unknown_sizes_match_onnxruntime(case):
     assert model.statistics.compilations == 1
 
 
+@pytest.mark.parametrize("shape", [(0, 2, 3), (2, 0, 3), (2, 3, 0)])
+def test_softmax_family_on_empty_tensors(shape):
+    proto = build(11, X, "y = Softmax(x)  y2 = LogSoftmax(x)  y3 = Hardmax(x)")
+    x = np.zeros(shape, np.float32)
+    assert_same(ge.load(proto.SerializeToString()).run([x]), [x, x, x])
+
+
 def test_slice_bounds_fed_at_run_time():
     inputs = "float[A] x, int64[1] start, int64[1] end, int64[1] step"
     data = build(13, inputs, "y = Slice(x, start, end, zero, step)").SerializeToString()
