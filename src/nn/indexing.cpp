@@ -74,10 +74,11 @@ Value take(Value x, Value indices, int64_t axis, Negative negative, int64_t batc
   indices = with_batch_of(x, indices, batch_dims, std::min(axis, indices.rank()));
 
   // One constant index is a view, which needs no check for each element.
-  if (batch_dims == 0 && indices.count() == 1 && is_signed_integer(indices.dtype())) {
-    const std::optional<Tensor> known = try_constant(indices);
-    if (known && (negative == Negative::kCountsFromEnd || known->at(0).as_int() >= 0)) {
-      return with_unit_axes(slice_at(x, axis, known->at(0).as_int()), axis, indices.rank());
+  if (batch_dims == 0 && indices.op() == ir::Op::kConstant && indices.count() == 1 &&
+      is_signed_integer(indices.dtype())) {
+    const int64_t position = indices.node().value.at(0).as_int();
+    if (negative == Negative::kCountsFromEnd || position >= 0) {
+      return with_unit_axes(slice_at(x, axis, position), axis, indices.rank());
     }
   }
   return replace_axes(x, axis, {positions(indices, x.dim(axis), negative)}, indices.shape(),

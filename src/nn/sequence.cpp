@@ -25,12 +25,11 @@ Value count_for_constant_step(Value start, Value limit, int64_t step) {
 }
 
 Value integer_count(Value start, Value limit, Value delta) {
-  constexpr double kSmallStep = 1 << 16;
-  if (const std::optional<Tensor> known = try_constant(delta);
-      known && delta.dtype() != DType::kU64) {
-    const double step = known->at(0).as_double();
+  constexpr int64_t kSmallStep = 1 << 16;
+  if (delta.op() == ir::Op::kConstant && delta.dtype() != DType::kU64) {
+    const int64_t step = delta.node().value.at(0).as_int();
     if (step != 0 && -kSmallStep < step && step < kSmallStep) {
-      return count_for_constant_step(start, limit, known->at(0).as_int());
+      return count_for_constant_step(start, limit, step);
     }
   }
   // The distance between any two integers fits in uint64.
@@ -68,7 +67,8 @@ Value range(Value start, Value limit, Value delta) {
   const Expr count =
       as_size((is_float(dtype) ? float_count : integer_count)(start, limit, delta), "the count");
   builder.require(is_at_most(0, count), [] {
-    return Problem{"the range never ends", "give finite bounds and a delta that is not 0"};
+    return Problem{"the range is endless or far too long",
+                   "give finite bounds and a delta that is not 0"};
   });
   const ir::Shape shape = {max(count, 0)};
   const DType wide = is_float(dtype) ? DType::kF64 : DType::kI64;

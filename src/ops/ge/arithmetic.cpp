@@ -31,13 +31,6 @@ Value power(Value x1, Value x2) {
   return nn::power(cast(x1, promoted(x1.dtype(), x2.dtype())), x2);
 }
 
-// For lowerings that widen their inputs, which would hide a difference.
-void check_same_type(Value a, Value b) {
-  if (a.dtype() != b.dtype()) {
-    fail(format("the inputs {} and {} have different types", a, b), "cast them to one type");
-  }
-}
-
 Value real_divide(Value x1, Value x2) {
   check_same_type(x1, x2);
   return x1.dtype() == DType::kBool ? cast(x1, DType::kF32) / cast(x2, DType::kF32) : x1 / x2;

@@ -18,6 +18,12 @@ OpBuilder define_binary(OpList& ops, std::string_view type, std::string_view doc
   return define(ops, type, kElewiseOps, doc).input("x1", types).input("x2", types).output("y");
 }
 
+void check_same_type(Value a, Value b) {
+  if (a.dtype() != b.dtype()) {
+    fail(format("the inputs {} and {} have different types", a, b), "cast them to one type");
+  }
+}
+
 int64_t single_axis(Value axis) {
   const Ints axes = require_ints(axis);
   if (axes.size() != 1) fail(format("the axis is given as {}", axes), "give exactly one axis");

@@ -53,6 +53,9 @@ Value binary_primitive(Value x1, Value x2) {
   return binary(kOp, x1, x2);
 }
 
+// For lowerings that widen their inputs, which would hide a difference.
+void check_same_type(Value a, Value b);
+
 // The one element of an input that names an axis.
 int64_t single_axis(Value axis);
 

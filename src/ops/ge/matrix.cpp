@@ -10,14 +10,15 @@ using OptionalValue = std::optional<Value>;
 
 Value factor(Value x, bool transposed) {
   if (transposed && x.rank() > 1) x = nn::swap_last_axes(x);
-  return x.dtype() == DType::kI8 ? cast(x, DType::kI32) : x;
+  return x.dtype() == DType::kI8 ? cast(x, DType::kI32) : widen(x);
 }
 
 Value batch_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, bool transpose_x2) {
-  const Value result = matmul(factor(x1, transpose_x1), factor(x2, transpose_x2));
-  if (!bias) return result;
-  // A half-precision product may have a float32 bias.
-  return cast(widen(result) + broadcast_to(widen(*bias), result.shape()), result.dtype());
+  check_same_type(x1, x2);
+  Value result = matmul(factor(x1, transpose_x1), factor(x2, transpose_x2));
+  // A half-precision product may have a float32 bias, and is rounded once, after it.
+  if (bias) result = result + broadcast_to(widen(*bias), result.shape());
+  return is_half(x1.dtype()) ? cast(result, x1.dtype()) : result;
 }
 
 Value matrix_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, bool transpose_x2) {
