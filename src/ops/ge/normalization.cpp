@@ -54,7 +54,7 @@ Values rms_norm(Value x, Value gamma, double epsilon) {
   }
   // A gamma of [1, 1, n] is a vector that was padded to the rank of x.
   int64_t first = -gamma.rank();
-  while (first < -1 && gamma.dim(first) == 1) ++first;
+  while (first < -1 && require_static(x.builder(), is_equal(gamma.dim(first), 1)) != 0) ++first;
   const nn::Normalized result = nn::rms_norm(x, ir::axis_range(first, 0), epsilon, gamma);
   return {result.y, result.rstd};
 }

@@ -31,6 +31,7 @@ Values split_by_sizes(Value x, Exprs sizes, int64_t axis, int64_t count) {
   check_count("num_split", count, sizes.size(), "sizes");
   Expr rest = x.dim(axis);
   for (const Expr& size : sizes) rest = rest - max(size, 0);
+  rest = max(rest, -1);  // One atom, or every size would repeat all the others.
   Expr inferred = 0;
   for (Expr& size : sizes) {
     const Expr is_rest = is_equal(size, -1);
