@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ge import _native
 from ge.es import GraphBuilder, ops
 
 CATALOGUE = Path(__file__).parents[3] / "shared/reference/operators.jsonl"
+OUR_OWN_OPERATORS = {"ConstLike"}
 
 
 def test_every_operator_has_cases():
@@ -29,25 +31,32 @@ def test_operator_matches_numpy(name):
         check(name, case)
 
 
+def our_prototypes():
+    packages = Path(_native.__file__).parents[1]
+    installed, built = packages / "foothill/bin/foothill", packages.parent / "bin/foothill"
+    listing = subprocess.check_output([installed if installed.exists() else built, "ops", "--json"])
+    return {row["name"]: row for row in json.loads(listing) if row["domain"] == "ge"}
+
+
+def interface(row, attributes):
+    def default(attribute):
+        value = attribute.get("default")
+        return value.removeprefix("DT_").lower() if attribute["type"] == "Type" else value
+
+    ports = [[(port["name"], port["kind"]) for port in row[side]] for side in ("inputs", "outputs")]
+    described = [
+        (a["name"], a["type"], bool(a.get("required")), default(a)) for a in row[attributes]
+    ]
+    return row["header"], ports, described
+
+
 @pytest.mark.skipif(not CATALOGUE.exists(), reason="there is no catalogue of GE's prototypes")
 def test_prototypes_match_the_catalogue():
-    rows = {row["name"]: row for row in map(json.loads, CATALOGUE.read_text().splitlines())}
-
-    def kind(port):
-        return "dynamic" if port.dynamic else "optional" if port.optional else "required"
-
-    for name in dir(ops):
-        ours, theirs = _native.find_built_in(name), rows[name]
-        for ports, key in [(ours.inputs, "inputs"), (ours.outputs, "outputs")]:
-            expected = [(port["name"], port["kind"]) for port in theirs[key]]
-            assert [(port.name, kind(port)) for port in ports] == expected, name
-        expected = [(a["name"], a["type"], a.get("required", False)) for a in theirs["attrs"]]
-        assert [(a.name, a.type, a.required) for a in ours.attributes] == expected, name
-        for attribute, row in zip(ours.attributes, theirs["attrs"], strict=True):
-            default = attribute.default
-            if attribute.type == "Type":
-                default = f"DT_{np.dtype(default).name.upper()}"
-            assert attribute.required or default == row["default"], (name, attribute.name)
+    theirs = {row["name"]: row for row in map(json.loads, CATALOGUE.read_text().splitlines())}
+    ours = our_prototypes()
+    assert ours.keys() - theirs.keys() == OUR_OWN_OPERATORS
+    for name in sorted(ours.keys() - OUR_OWN_OPERATORS):
+        assert interface(ours[name], "attributes") == interface(theirs[name], "attrs"), name
 
 
 def with_fed_sizes(function, *lengths):

@@ -40,11 +40,6 @@ def result_of(function, *arrays, **attributes):
     return result.astype(np.float32 if arrays[0].dtype == np.bool_ else arrays[0].dtype)
 
 
-def usual_type(name):
-    types = types_of(name)
-    return np.dtype(np.float32) if np.float32 in types else types[0]
-
-
 EXACT_UNARY = {
     "Neg": np.negative,
     "Abs": np.abs,
@@ -226,6 +221,13 @@ def cast(name):
 def constant(name):
     for value in [*map(awkward, types_of("Identity")), sample(), sample(2, 0)]:
         yield Case([], value, {"value": value}, exact=True)
+
+
+@cases("ConstLike")
+def constant_like(name):
+    value = np.int64([1, 0])
+    for dtype in types_of(name):
+        yield Case([sample(3, dtype=dtype)], value.astype(dtype), {"value": value})
 
 
 @cases("Select", "SelectV2")
