@@ -1,0 +1,201 @@
+#include "nn/conv.h"
+
+#include "nn/sampling.h"
+#include "nn/shape.h"
+
+namespace foothill::nn {
+namespace {
+
+using ir::axis_range;
+using ir::Shape;
+using ir::Value;
+
+// The size of one of `groups` equal parts of an axis.
+Expr group_size(Value x, int64_t axis, const Expr& groups) {
+  x.builder().require(is_less(0, groups) * is_equal(mod(x.dim(axis), groups), 0), [&] {
+    return Problem{format("axis {} of {} does not divide into {} groups", axis, x, groups),
+                   "use a number of groups that divides the channels"};
+  });
+  return floor_div(x.dim(axis), groups);
+}
+
+// Gives x the number of channels that the weights take, which is often the simpler expression.
+Value fitted_to(Value weights, const Expr& channels, Value x) {
+  if (x.dtype() != weights.dtype()) {
+    fail(format("the input is {} but the weights are {}", x, weights),
+         "cast one to the type of the other");
+  }
+  Shape shape = x.shape();
+  shape[1] = channels;
+  x.builder().require_equal(x.dim(1), channels, [&] {
+    return Problem{format("the input {} has {} channels, but the weights {} take {}", x, x.dim(1),
+                          weights, channels),
+                   "check the number of groups, and that the channels are on axis 1"};
+  });
+  return reshape(x, shape);
+}
+
+Value with_shape(Value x, const Shape& shape, std::string_view name) {
+  const auto problem = [&] {
+    return Problem{format("{} is {}", name, x), format("give it the shape {}", shape)};
+  };
+  if (x.rank() != std::ssize(shape)) throw Error(ErrorKind::kInvalid, problem());
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    x.builder().require_equal(x.dim(axis), shape[axis], problem);
+  }
+  return reshape(x, shape);
+}
+
+// From sums with the channels last to the operator's result.
+Value finish(Value sums, std::optional<Value> bias, DType dtype) {
+  if (bias) sums = sums + widen(with_shape(*bias, {sums.dim(-1)}, "the bias"));
+  return channels_first(cast(sums, dtype));
+}
+
+// Each output channel reads one input channel. That would be a product of thin matrices, and is
+// far quicker as a sum of whole vectors of channels.
+Value depthwise_product(Value windows, Value weights, const Expr& outputs_per_channel) {
+  const int64_t rank = weights.rank() - 2;
+  Shape shape = windows.shape();
+  shape.back() = weights.dim(0);
+  Exprs index = coordinates_of(shape);
+  index.back() = floor_div(index.back(), outputs_per_channel);
+  const Value factors = channels_last(unsqueeze(squeeze(weights, {1}), {0}));
+  return reduce_sum(view(windows, shape, index) * factors, axis_range(1 + rank, 1 + 2 * rank));
+}
+
+// [batch, count..., kernel..., channels] to [batch, count..., output channels].
+Value apply_weights(Value windows, Value weights, int64_t groups) {
+  const Expr outputs = group_size(weights, 0, groups);
+  const Expr inputs = weights.dim(1);
+  if (groups > 1 && inputs == 1) return depthwise_product(windows, weights, outputs);
+
+  Shape shape = windows.shape();
+  shape.resize(weights.rank() - 1);
+  const Expr rows = product(shape);
+  const Expr depth = product(spatial_shape(weights)) * inputs;
+  shape.push_back(weights.dim(0));
+  const Value filters = channels_last(weights);
+  if (groups == 1) {
+    return reshape(
+        matmul(reshape(windows, {rows, depth}), swap_last_axes(reshape(filters, {outputs, depth}))),
+        shape);
+  }
+  Shape grouped = joined({{groups}, windows.shape()});
+  grouped.back() = inputs;
+  Exprs index = coordinates_of(grouped);
+  index.back() = index.front() * inputs + index.back();
+  index.erase(index.begin());
+  const Value sums = matmul(reshape(view(windows, grouped, index), {groups, rows, depth}),
+                            swap_last_axes(reshape(filters, {groups, outputs, depth})));
+  return reshape(transpose(sums, {1, 0, 2}), shape);
+}
+
+// What each of the `pixels`, [rows, channels], adds to the output of a transposed convolution:
+// [rows, kernel elements, output channels], in some shape.
+Value contributions(Value pixels, Value weights, int64_t groups) {
+  const Expr rows = pixels.dim(0);
+  const Expr inputs = group_size(weights, 0, groups);
+  const Expr outputs = weights.dim(1);
+  const Expr elements = product(spatial_shape(weights));
+  const Value filters = channels_last(weights);
+  if (groups == 1) return matmul(pixels, reshape(filters, {inputs, elements * outputs}));
+  if (inputs == 1) {
+    return reshape(pixels, {rows, 1, groups, 1}) *
+           transpose(reshape(filters, {groups, elements, outputs}), {1, 0, 2});
+  }
+  const Value sums = matmul(transpose(reshape(pixels, {rows, groups, inputs}), {1, 0, 2}),
+                            reshape(filters, {groups, inputs, elements * outputs}));
+  return transpose(reshape(sums, {groups, rows, elements, outputs}), {1, 2, 0, 3});
+}
+
+// The counterpart of `extract_windows`.
+Value deformed_windows(Value x, const WindowAxes& axes, const Deformation& deformation) {
+  const int64_t rank = std::ssize(axes);
+  const Expr batch = x.dim(0);
+  const Expr groups = deformation.groups;
+  const Expr channels = group_size(x, 1, groups);
+  const Shape counts = each(axes, &WindowAxis::count);
+  const Shape kernel = each(axes, &WindowAxis::kernel);
+  const Expr elements = product(kernel);
+
+  // Each group of channels is sampled as an image of its own.
+  const Shape points = joined({{batch * groups}, counts, kernel});
+  const auto for_each_point = [&](Value given, int64_t parts, int64_t part, std::string_view name) {
+    given = with_shape(given, joined({{batch, groups * elements * parts}, counts}), name);
+    given = reshape(given, joined({{batch * groups, elements * parts}, counts}));
+    return reshape(channels_last(slice(cast(given, x.dtype()), 1, part, elements, parts)), points);
+  };
+  const Exprs at = coordinates_of(points);
+  std::vector<Taps> taps;
+  for (int64_t i = 0; i < rank; ++i) {
+    const Value regular = x.builder().iota(points, axes[i].position(at[1 + i], at[1 + rank + i]));
+    const Value moved =
+        cast(regular, x.dtype()) + for_each_point(deformation.offsets, rank, i, "the offset");
+    taps.push_back(padded_taps(moved, {Interpolation::kLinear}, axes[i].size, Outside::kZero));
+  }
+  const Value images = reshape(x, joined({{batch * groups, channels}, spatial_shape(x)}));
+  Value windows = reduce_sum(weighted_taps(channels_last(images), taps), axis_range(0, rank));
+  if (deformation.mask) {
+    windows = windows * unsqueeze(for_each_point(*deformation.mask, 1, 0, "the mask"), {-1});
+  }
+  windows = reshape(windows, {batch, groups, product(counts) * elements, channels});
+  return reshape(transpose(windows, {0, 2, 1, 3}), joined({{batch}, counts, kernel, {x.dim(1)}}));
+}
+
+// The start of both forward convolutions. Fits x to the weights.
+WindowAxes place_kernel(Value& x, Value weights, const Window& window, int64_t groups) {
+  const Shape sizes = spatial_shape(x);
+  WindowAxes axes = place_windows(x.builder(), sizes, spatial_shape(weights, "the filter"), window);
+  group_size(weights, 0, groups);
+  x = fitted_to(weights, weights.dim(1) * groups, x);
+  return axes;
+}
+
+}  // namespace
+
+Value conv(Value x, Value weights, std::optional<Value> bias, const Window& window,
+           int64_t groups) {
+  const WindowAxes axes = place_kernel(x, weights, window, groups);
+  const Value windows = extract_windows(channels_last(widen(x)), axes, 0);
+  return finish(apply_weights(windows, widen(weights), groups), bias, x.dtype());
+}
+
+Value conv_transpose(Value x, Value weights, std::optional<Value> bias, const Window& window,
+                     int64_t groups, const Ints& output_padding, const Exprs& output_sizes) {
+  const Shape counts = spatial_shape(x);
+  const Shape kernel = spatial_shape(weights, "the filter");
+  const WindowAxes axes =
+      spread_windows(x.builder(), counts, kernel, window, output_padding, output_sizes);
+  x = fitted_to(weights, weights.dim(0), x);
+  // Convolving an input with zeros between its elements would waste most multiplications.
+  const Value pixels = reshape(channels_last(widen(x)), {x.dim(0) * product(counts), x.dim(1)});
+  const Value windows = reshape(contributions(pixels, widen(weights), groups),
+                                joined({{x.dim(0)}, counts, kernel, {weights.dim(1) * groups}}));
+  return finish(overlap_add(windows, axes), bias, x.dtype());
+}
+
+Value deformable_conv(Value x, Value weights, std::optional<Value> bias, const Window& window,
+                      int64_t groups, const Deformation& deformation) {
+  const WindowAxes axes = place_kernel(x, weights, window, groups);
+  const Value windows = deformed_windows(widen(x), axes, deformation);
+  return finish(apply_weights(windows, widen(weights), groups), bias, x.dtype());
+}
+
+Value columns_to_image(Value columns, const Exprs& sizes, const Exprs& kernel,
+                       const Window& window) {
+  ir::Builder& builder = columns.builder();
+  const WindowAxes axes = place_windows(builder, checked_sizes(builder, sizes, "the image's shape"),
+                                        checked_sizes(builder, kernel, "the kernel"), window);
+  const Shape counts = each(axes, &WindowAxis::count);
+  const Shape block = each(axes, &WindowAxis::kernel);
+  const Expr batch = columns.dim(0);
+  const Expr channels = group_size(columns, 1, product(block));
+  columns = with_shape(columns, {batch, columns.dim(1), product(counts)}, "the input");
+  columns = reshape(columns, {batch, channels, product(block), product(counts)});
+  const Value windows =
+      reshape(transpose(columns, {0, 3, 2, 1}), joined({{batch}, counts, block, {channels}}));
+  return channels_first(overlap_add(windows, axes));
+}
+
+}  // namespace foothill::nn
