@@ -48,7 +48,8 @@ int64_t to_ge(DType dtype) {
   for (const auto& [number, candidate] : kNumbering) {
     if (candidate == dtype) return number;
   }
-  fail_internal("every type has a number in GE");
+  fail_unsupported(format("the GE interface does not take the element type {}", numpy_name(dtype)),
+                   "keep that type inside an ONNX model, or run the model with ge.load");
 }
 
 }  // namespace foothill::graph

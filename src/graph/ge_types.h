@@ -12,6 +12,7 @@ namespace foothill::graph {
 std::optional<DType> dtype_from_ge(int64_t number);
 // The same, but fails with an error that lists the numbers.
 DType require_dtype_from_ge(int64_t number);
+// Fails for the narrow types.
 int64_t to_ge(DType dtype);
 
 }  // namespace foothill::graph

@@ -1,6 +1,7 @@
 // The functions of ir/ops.h that compute.
 #include <algorithm>
 
+#include "ir/narrow.h"
 #include "ir/ops.h"
 
 namespace foothill::ir {
@@ -35,8 +36,14 @@ void check_same_type(Value a, Value b) {
 Values matched(const Operand& a, const Operand& b) {
   const std::optional<Value>& known = a.value() ? a.value() : b.value();
   expect(known.has_value(), "one of two operands is a value");
-  Values values{a.or_scalar(known->builder(), known->dtype()),
-                b.or_scalar(known->builder(), known->dtype())};
+  const auto as_value = [&](const Operand& operand) {
+    // A scalar of a narrow type would take the number for a code.
+    if (!operand.value() && is_narrow(known->dtype())) {
+      return cast(operand.or_scalar(known->builder(), DType::kF64), known->dtype());
+    }
+    return operand.or_scalar(known->builder(), known->dtype());
+  };
+  Values values{as_value(a), as_value(b)};
   check_same_type(values[0], values[1]);
   return values;
 }
@@ -97,7 +104,9 @@ Value select(Value condition, Operand if_true, Operand if_false) {
 }
 
 Value cast(Value x, DType dtype) {
-  return x.dtype() == dtype ? x : elementwise(Op::kCast, dtype, {x});
+  if (x.dtype() == dtype) return x;
+  if (is_narrow(x.dtype()) || is_narrow(dtype)) return convert(x, dtype, {});
+  return elementwise(Op::kCast, dtype, {x});
 }
 
 Value bitcast(Value x, DType dtype) {

@@ -19,18 +19,18 @@ using enum OpClass;
 
 // In the order of the enumeration.
 constexpr auto kOps = std::to_array<OpInfo>({
-    {Op::kInput, "input", kSource, 0, kAnyType, 0},
-    {Op::kConstant, "constant", kSource, 0, kAnyType, 0},
+    {Op::kInput, "input", kSource, 0, kStorable, 0},
+    {Op::kConstant, "constant", kSource, 0, kStorable, 0},
     {Op::kDims, "dims", kSource, 0, kAnyType, 0},
     {Op::kIota, "iota", kSource, 0, kAnyType, 1},
-    {Op::kReshape, "reshape", kMovement, 1, kAnyType, 0},
-    {Op::kView, "view", kMovement, 1, kAnyType, 0},
-    {Op::kPad, "pad", kMovement, 2, kAnyType, 2},
+    {Op::kReshape, "reshape", kMovement, 1, kStorable, 0},
+    {Op::kView, "view", kMovement, 1, kStorable, 0},
+    {Op::kPad, "pad", kMovement, 2, kStorable, 2},
     {Op::kGather, "gather", kMovement, kAny, {DType::kI64}, 4},
-    {Op::kConcat, "concat", kMovement, kAny, kAnyType, 0},
+    {Op::kConcat, "concat", kMovement, kAny, kStorable, 0},
     {Op::kCast, "cast", kElementwise, 1, kAnyType, 1},
-    {Op::kBitcast, "bitcast", kElementwise, 1, kAnyType, 0},
-    {Op::kSelect, "select", kElementwise, 3, kAnyType, 1},
+    {Op::kBitcast, "bitcast", kElementwise, 1, kStorable, 0},
+    {Op::kSelect, "select", kElementwise, 3, kStorable, 1},
     {Op::kNeg, "neg", kElementwise, 1, kNumbers, 1},
     {Op::kAbs, "abs", kElementwise, 1, kNumbers, 1},
     {Op::kNot, "not", kElementwise, 1, kBits, 1},
@@ -79,8 +79,8 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {Op::kReduceMin, "reduce_min", kReduction, 1, kSummable | kBools, 1},
     {Op::kMatMul, "matmul", kMatMul, 2, kMultipliable, 1},
     {Op::kReadSizes, "read_sizes", kRuntime, 1, {DType::kI64}, 0},
-    {Op::kCall, "call", kRuntime, kAny, kAnyType, 0},
-    {Op::kResult, "result", kRuntime, 1, kAnyType, 0},
+    {Op::kCall, "call", kRuntime, kAny, kStorable, 0},
+    {Op::kResult, "result", kRuntime, 1, kStorable, 0},
 });
 
 static_assert([] {

@@ -122,7 +122,9 @@ class NodeVerifier {
       need(size_of(input) == size_of(node_.type.dtype) && input != DType::kBool &&
                node_.type.dtype != DType::kBool,
            "changes the element size");
-    } else if (node_.op != Op::kCast) {
+    } else if (node_.op == Op::kCast) {
+      need(!is_narrow(node_.type.dtype), "gives a narrow type");
+    } else {
       need(node_.type.dtype == (is_comparison(node_.op) ? DType::kBool : input),
            "has the wrong result type");
     }

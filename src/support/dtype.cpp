@@ -9,24 +9,36 @@ struct DTypeInfo {
   DType dtype;
   std::string_view name;
   std::string_view numpy_name;
-  size_t size;
+  int bits;
 };
 
 // In the order of the enumeration.
 constexpr auto kDTypes = std::to_array<DTypeInfo>({
-    {DType::kBool, "bool", "bool", 1},
-    {DType::kI8, "i8", "int8", 1},
-    {DType::kI16, "i16", "int16", 2},
-    {DType::kI32, "i32", "int32", 4},
-    {DType::kI64, "i64", "int64", 8},
-    {DType::kU8, "u8", "uint8", 1},
-    {DType::kU16, "u16", "uint16", 2},
-    {DType::kU32, "u32", "uint32", 4},
-    {DType::kU64, "u64", "uint64", 8},
-    {DType::kF16, "f16", "float16", 2},
-    {DType::kBF16, "bf16", "bfloat16", 2},
-    {DType::kF32, "f32", "float32", 4},
-    {DType::kF64, "f64", "float64", 8},
+    {DType::kBool, "bool", "bool", 8},
+    {DType::kI8, "i8", "int8", 8},
+    {DType::kI16, "i16", "int16", 16},
+    {DType::kI32, "i32", "int32", 32},
+    {DType::kI64, "i64", "int64", 64},
+    {DType::kU8, "u8", "uint8", 8},
+    {DType::kU16, "u16", "uint16", 16},
+    {DType::kU32, "u32", "uint32", 32},
+    {DType::kU64, "u64", "uint64", 64},
+    {DType::kF16, "f16", "float16", 16},
+    {DType::kBF16, "bf16", "bfloat16", 16},
+    {DType::kF32, "f32", "float32", 32},
+    {DType::kF64, "f64", "float64", 64},
+    {DType::kF8E4M3FN, "f8e4m3fn", "float8_e4m3fn", 8},
+    {DType::kF8E4M3FNUZ, "f8e4m3fnuz", "float8_e4m3fnuz", 8},
+    {DType::kF8E5M2, "f8e5m2", "float8_e5m2", 8},
+    {DType::kF8E5M2FNUZ, "f8e5m2fnuz", "float8_e5m2fnuz", 8},
+    {DType::kF8E8M0, "f8e8m0", "float8_e8m0fnu", 8},
+    {DType::kF6E2M3, "f6e2m3", "float6_e2m3fn", 6},
+    {DType::kF6E3M2, "f6e3m2", "float6_e3m2fn", 6},
+    {DType::kF4E2M1, "f4e2m1", "float4_e2m1fn", 4},
+    {DType::kI4, "i4", "int4", 4},
+    {DType::kU4, "u4", "uint4", 4},
+    {DType::kI2, "i2", "int2", 2},
+    {DType::kU2, "u2", "uint2", 2},
 });
 
 const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
@@ -42,7 +54,9 @@ const std::vector<DType>& all_dtypes() {
   return *dtypes;
 }
 
-size_t size_of(DType dtype) { return info(dtype).size; }
+size_t size_of(DType dtype) { return (info(dtype).bits + 7) / 8; }
+int bit_width(DType dtype) { return info(dtype).bits; }
+bool is_narrow(DType dtype) { return kNarrow.contains(dtype); }
 bool is_float(DType dtype) { return kFloats.contains(dtype); }
 bool is_half(DType dtype) { return dtype == DType::kF16 || dtype == DType::kBF16; }
 bool is_integer(DType dtype) { return kIntegers.contains(dtype); }

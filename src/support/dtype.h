@@ -29,10 +29,27 @@ enum class DType : uint8_t {
   kBF16,
   kF32,
   kF64,
+  // The narrow types are only stored, moved and converted: see ir/narrow.h. Each element takes a
+  // byte, and its code is in the low bits, as in ml_dtypes.
+  kF8E4M3FN,
+  kF8E4M3FNUZ,
+  kF8E5M2,
+  kF8E5M2FNUZ,
+  kF8E8M0,
+  kF6E2M3,
+  kF6E3M2,
+  kF4E2M1,
+  kI4,
+  kU4,
+  kI2,
+  kU2,
 };
 
 const std::vector<DType>& all_dtypes();
 size_t size_of(DType dtype);
+int bit_width(DType dtype);  // The bits that matter, of the `size_of` bytes.
+bool is_narrow(DType dtype);
+// These are false for every narrow type.
 bool is_float(DType dtype);
 bool is_half(DType dtype);
 bool is_integer(DType dtype);  // Not bool.
@@ -65,7 +82,17 @@ inline constexpr DTypeSet kUnsignedIntegers{DType::kU8, DType::kU16, DType::kU32
 inline constexpr DTypeSet kIndices{DType::kI32, DType::kI64};
 inline constexpr DTypeSet kIntegers = kSignedIntegers | kUnsignedIntegers;
 inline constexpr DTypeSet kNumbers = kFloats | kIntegers;
+// Every type that can be computed with.
 inline constexpr DTypeSet kAnyType = kNumbers | kBools;
+
+inline constexpr DTypeSet kFloat8s{DType::kF8E4M3FN, DType::kF8E4M3FNUZ, DType::kF8E5M2,
+                                   DType::kF8E5M2FNUZ};
+inline constexpr DTypeSet kNarrowFloats =
+    kFloat8s | DTypeSet{DType::kF8E8M0, DType::kF6E2M3, DType::kF6E3M2, DType::kF4E2M1};
+inline constexpr DTypeSet kNarrowIntegers{DType::kI4, DType::kU4, DType::kI2, DType::kU2};
+inline constexpr DTypeSet kNarrow = kNarrowFloats | kNarrowIntegers;
+// For operators that only move or convert their elements.
+inline constexpr DTypeSet kStorable = kAnyType | kNarrow;
 
 // Calls `visitor(T{})`, where T is the C++ type that stores `dtype`.
 template <typename Visitor>
@@ -85,9 +112,9 @@ decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
     case DType::kBF16: return visitor(BFloat16{});
     case DType::kF32: return visitor(float{});
     case DType::kF64: return visitor(double{});
+    default: return visitor(uint8_t{});  // The code of a narrow type.
   }
   // clang-format on
-  __builtin_unreachable();
 }
 
 }  // namespace foothill

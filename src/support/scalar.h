@@ -10,7 +10,8 @@
 
 namespace foothill {
 
-// Holds any element exactly: as a double, a signed or an unsigned 64-bit integer.
+// Holds any element exactly: as a double, a signed or an unsigned 64-bit integer. An element of a
+// narrow type is held as its code, not as the number that the code stands for.
 class Scalar {
  public:
   Scalar() = default;

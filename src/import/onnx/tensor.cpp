@@ -80,6 +80,21 @@ Tensor from_raw_data(std::string_view raw, DType dtype, const Ints& shape) {
   return Tensor::copy_of(dtype, shape, raw.data());
 }
 
+// Elements of fewer than 8 bits form one stream of bits, lowest first.
+Tensor unpack(const Tensor& stream, DType dtype, const Ints& shape) {
+  const std::span<const uint8_t> bytes = stream.elements<uint8_t>();
+  const int width = bit_width(dtype);
+  Tensor tensor(dtype, shape);
+  size_t position = 0;
+  for (uint8_t& code : tensor.elements<uint8_t>()) {
+    const size_t at = position / 8;
+    const unsigned next = at + 1 < bytes.size() ? bytes[at + 1] : 0;
+    code = ((bytes[at] | (next << 8)) >> (position % 8)) & ((1U << width) - 1);
+    position += width;
+  }
+  return tensor;
+}
+
 Tensor read_elements(std::string_view message, const ExternalData& external_data) {
   Ints shape;
   int64_t type_code = 0;
@@ -111,8 +126,16 @@ Tensor read_elements(std::string_view message, const ExternalData& external_data
     }
   }
   const DType dtype = graph::dtype_from_onnx(type_code);
-  if (is_external) return external_data.read(place, dtype, shape);
-  return raw.empty() ? from_typed_fields(message, dtype, shape) : from_raw_data(raw, dtype, shape);
+  const auto read = [&](DType stored, const Ints& sizes) {
+    if (is_external) return external_data.read(place, stored, sizes);
+    return raw.empty() ? from_typed_fields(message, stored, sizes)
+                       : from_raw_data(raw, stored, sizes);
+  };
+  // The typed field packs only the widths that divide a byte.
+  const int width = bit_width(dtype);
+  const bool is_packed = width < 8 && (8 % width == 0 || is_external || !raw.empty());
+  if (!is_packed) return read(dtype, shape);
+  return unpack(read(DType::kU8, {((element_count(shape) * width) + 7) / 8}), dtype, shape);
 }
 
 // `indices` holds either a flat position or a row of coordinates for each value.

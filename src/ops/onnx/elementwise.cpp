@@ -1,6 +1,7 @@
 // Arithmetic, comparisons, logic and casts.
 #include <limits>
 
+#include "ir/narrow.h"
 #include "nn/activation.h"
 #include "nn/arithmetic.h"
 #include "ops/onnx/common.h"
@@ -44,6 +45,7 @@ Value bit_shift(Value x, Value count, const std::string& direction) {
 }
 
 Value is_inf(Value x, bool detect_negative, bool detect_positive) {
+  x = decoded(x);
   if (detect_negative && detect_positive) return nn::is_inf(x);
   if (detect_negative || detect_positive) return equal(x, detect_negative ? -kInfinity : kInfinity);
   return x.builder().full(DType::kBool, x.shape(), false);
@@ -117,9 +119,11 @@ void define_logic(OpList& ops) {
   with_two_inputs(ops.onnx("GreaterOrEqual", 12), kNumbers).lower([](Value a, Value b) {
     return a >= b;
   });
-  ops.onnx("IsNaN", 9).input("X", kFloats).output("Y").lower(nn::is_nan);
+  ops.onnx("IsNaN", 9).input("X", kFloats | kFloat8s).output("Y").lower([](Value x) {
+    return nn::is_nan(decoded(x));
+  });
   ops.onnx("IsInf", 10)
-      .input("X", kFloats)
+      .input("X", kFloats | kFloat8s)
       .output("Y")
       .attr("detect_negative", true)
       .attr("detect_positive", true)
@@ -145,42 +149,10 @@ void define_logic(OpList& ops) {
       .lower(bit_shift);
 }
 
-// `saturate` and `round_mode` apply only to 8-bit floats.
-void define_casts(OpList& ops) {
-  ops.onnx("Cast", 6)
-      .input("input")
-      .output("output")
-      .required_attr<int64_t>("to")
-      .attr("saturate", true)
-      .attr("round_mode", "up")
-      .lower([](Value x, int64_t to, bool, const std::string&) {
-        return cast(x, dtype_from_onnx(to));
-      });
-  ops.onnx("CastLike", 15)
-      .input("input")
-      .input("target_type")
-      .output("output")
-      .attr("saturate", true)
-      .attr("round_mode", "up")
-      .lower([](Value x, Value like, bool, const std::string&) { return cast(x, like.dtype()); });
-  ops.onnx("BitCast", 26)
-      .input("input")
-      .output("output")
-      .required_attr<int64_t>("to")
-      .lower([](Value x, int64_t to) {
-        const DType dtype = dtype_from_onnx(to);
-        // A bool holds only 0 or 1, so as a byte it is the same number.
-        const bool has_bool = dtype == DType::kBool || x.dtype() == DType::kBool;
-        return has_bool && size_of(dtype) == size_of(x.dtype()) ? cast(x, dtype)
-                                                                : bitcast(x, dtype);
-      });
-}
-
 const OpFamily kElementwise([](OpList& ops) {
   define_functions(ops);
   define_arithmetic(ops);
   define_logic(ops);
-  define_casts(ops);
 });
 
 }  // namespace

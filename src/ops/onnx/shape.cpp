@@ -47,18 +47,19 @@ OpBuilder block_op(OpBuilder op) {
 }
 
 const OpFamily kShapes([](OpList& ops) {
-  ops.onnx("Identity").input("input").output("output").lower([](Value x) { return x; });
+  ops.onnx("Identity").input("input", kStorable).output("output").lower([](Value x) { return x; });
   ops.onnx("Shape")
-      .input("data")
+      .input("data", kStorable)
       .output("shape")
       .attr("start", 0)
       .optional_attr<int64_t>("end")
       .lower(shape_of);
-  ops.onnx("Size").input("data").output("size").lower(
-      [](Value x) { return x.builder().dim(x.count()); });
+  ops.onnx("Size").input("data", kStorable).output("size").lower([](Value x) {
+    return x.builder().dim(x.count());
+  });
 
   ops.onnx("Reshape", 5)
-      .input("data")
+      .input("data", kStorable)
       .input("shape", kIndices)
       .output("reshaped")
       .attr("allowzero", false)
@@ -66,30 +67,34 @@ const OpFamily kShapes([](OpList& ops) {
         return nn::reshape_inferring(x, as_sizes(shape),
                                      allow_zero ? nn::Zero::kIsEmpty : nn::Zero::kCopiesSize);
       });
-  ops.onnx("Flatten").input("input").output("output").attr("axis", 1).lower(nn::flatten_to_matrix);
+  ops.onnx("Flatten")
+      .input("input", kStorable)
+      .output("output")
+      .attr("axis", 1)
+      .lower(nn::flatten_to_matrix);
   ops.onnx("Squeeze")
-      .input("data")
+      .input("data", kStorable)
       .output("squeezed")
       .optional_attr<Ints>("axes")
       .lower(squeeze_axes);
   ops.onnx("Squeeze", 13)
-      .input("data")
+      .input("data", kStorable)
       .optional_input("axes", kIndices)
       .output("squeezed")
       .lower([](Value x, OptionalValue axes) { return squeeze_axes(x, optional_ints(axes)); });
   ops.onnx("Unsqueeze")
-      .input("data")
+      .input("data", kStorable)
       .output("expanded")
       .required_attr<Ints>("axes")
       .lower(ir::unsqueeze);
   ops.onnx("Unsqueeze", 13)
-      .input("data")
+      .input("data", kStorable)
       .input("axes", kIndices)
       .output("expanded")
       .lower([](Value x, Value axes) { return unsqueeze(x, require_ints(axes)); });
 
   ops.onnx("Transpose")
-      .input("data")
+      .input("data", kStorable)
       .output("transposed")
       .optional_attr<Ints>("perm")
       .lower(transpose_axes);

@@ -147,9 +147,9 @@ void define_pad(OpList& ops) {
                         x.builder().scalar(x.dtype(), value));
       });
   ops.onnx("Pad", 11)
-      .input("data")
+      .input("data", kStorable)
       .input("pads", kIndices)
-      .optional_input("constant_value")
+      .optional_input("constant_value", kStorable)
       .optional_input("axes", kIndices)
       .output("output")
       .attr("mode", "constant")
