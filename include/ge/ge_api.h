@@ -36,8 +36,8 @@ AscendString GEGetWarningMsgV2();
 inline std::string GEGetErrorMsg() { return detail::ToStd(GEGetErrorMsgV2()); }
 inline std::string GEGetWarningMsg() { return detail::ToStd(GEGetWarningMsgV2()); }
 
-// Any number of threads may use a session at once, even to run one graph. A failed call leaves the
-// session as it was.
+// A handle: copies are the same session. Any number of threads may use it at once, even to run one
+// graph. A failed call leaves it as it was.
 class Session {
  public:
   // Before GEInitialize, or with a bad option, this makes a session whose every call fails.
@@ -45,9 +45,9 @@ class Session {
   template <typename = void>
   explicit Session(const std::map<std::string, std::string>& options)
       : Session(detail::ToAscend(options)) {}
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session();
+  // There is no move, so that a handle is never left empty.
+  Session(const Session&) = default;
+  Session& operator=(const Session&) = default;
 
   // Checks the graph's structure. The session keeps the caller's graph, and sees changes to it up
   // to the first run or compilation.

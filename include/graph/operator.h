@@ -82,6 +82,8 @@ class Operator {
   // Links element `index` of a dynamic input. An empty `output` is the source's only one.
   Operator& SetDynamicInput(StringRef input, uint32_t index, const Operator& source,
                             StringRef output = "");
+  Operator& SetDynamicInput(StringRef input, uint32_t index, const Operator& source,
+                            uint32_t output);
   Operator& AddControlInput(const Operator& source);
   // The value of the Const or Constant that feeds the input.
   graphStatus GetInputConstData(StringRef input, Tensor& data) const;

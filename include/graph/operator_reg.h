@@ -152,6 +152,11 @@ T AttrOrDefault(const Operator& op, const char* name) {
       SetDynamicInput(#x, index, source, output);                                   \
       return *this;                                                                 \
     }                                                                               \
+    Self& set_dynamic_input_##x(uint32_t index, const ::ge::Operator& source,       \
+                                uint32_t output) {                                  \
+      SetDynamicInput(#x, index, source, output);                                   \
+      return *this;                                                                 \
+    }                                                                               \
     ::ge::TensorDesc get_dynamic_input_desc_##x(uint32_t index) const {             \
       return GetDynamicInputDesc(#x, index);                                        \
     }                                                                               \

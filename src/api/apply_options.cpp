@@ -192,13 +192,7 @@ class ValueFinder {
   }
 
   const std::string& find(const std::string& name) const {
-    auto found = values_.find(name);
-    const size_t colon = name.rfind(':');
-    if (found == values_.end() && colon != std::string::npos) {
-      const std::string_view whole = name;
-      found = values_.find(
-          format("{}:{}", strip(whole.substr(0, colon)), strip(whole.substr(colon + 1))));
-    }
+    const auto found = values_.find(name);
     if (found == values_.end()) {
       fail(format("no node of the graph has the output {}", quote(name)),
            "write the node's name, a colon and the index of its output, as in conv1:0");
@@ -253,7 +247,7 @@ void drop_unneeded_nodes(Graph& graph) {
 
 void choose_outputs(Graph& graph, std::string_view text) {
   const ValueFinder values(graph);
-  const Strings names = parse_names(text);
+  const Strings names = parse_output_names(text);
   if (names.empty()) return;
   graph.outputs.clear();
   for (const std::string& name : names) graph.outputs.push_back({name, values.find(name)});

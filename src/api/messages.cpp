@@ -19,16 +19,17 @@ struct Messages {
 };
 
 // Not thread_local: `exit` destroys those before it runs the exit handlers that may call us.
+const pthread_key_t kKey = [] {
+  pthread_key_t created{};
+  pthread_key_create(&created, [](void* held) { delete static_cast<Messages*>(held); });
+  return created;
+}();
+
 Messages& messages() {
-  static const pthread_key_t key = [] {
-    pthread_key_t created{};
-    pthread_key_create(&created, [](void* held) { delete static_cast<Messages*>(held); });
-    return created;
-  }();
-  auto* held = static_cast<Messages*>(pthread_getspecific(key));
+  auto* held = static_cast<Messages*>(pthread_getspecific(kKey));
   if (held == nullptr) {
     held = new Messages;
-    pthread_setspecific(key, held);
+    pthread_setspecific(kKey, held);
   }
   return *held;
 }

@@ -41,6 +41,12 @@ std::pair<std::string, std::string_view> split_name(std::string_view item) {
   return {std::string(strip(item.substr(0, colon))), strip(item.substr(colon + 1))};
 }
 
+// "a : 0" is "a:0".
+std::string tidy_output_name(std::string_view name) {
+  const auto [node, index] = split_name(name);
+  return node.empty() ? std::string(name) : format("{}:{}", node, index);
+}
+
 DimSpec parse_dim(std::string_view text) {
   const size_t tilde = text.find('~');
   DimSpec dim;
@@ -114,6 +120,12 @@ graph::Strings parse_names(std::string_view text) {
   return names;
 }
 
+graph::Strings parse_output_names(std::string_view text) {
+  graph::Strings names = parse_names(text);
+  for (std::string& name : names) name = tidy_output_name(name);
+  return names;
+}
+
 std::vector<Ints> parse_rows(std::string_view text) {
   std::vector<Ints> rows;
   for (const std::string& item : parse_names(text)) {
@@ -150,7 +162,7 @@ std::vector<OutputType> parse_output_types(std::string_view text) {
   std::vector<OutputType> types;
   for (const std::string& item : parse_names(text)) {
     const auto [output, type] = split_name(item);
-    types.push_back({output, parse_type(type)});
+    types.push_back({tidy_output_name(output), parse_type(type)});
   }
   return types;
 }

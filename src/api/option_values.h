@@ -15,8 +15,9 @@ std::string_view strip(std::string_view text);  // Of space, and of enclosing qu
 std::string lower_case(std::string_view text);
 
 int64_t parse_integer(std::string_view text);
-graph::Strings parse_names(std::string_view text);    // "a;b"
-std::vector<Ints> parse_rows(std::string_view text);  // "1,2;3,4"
+graph::Strings parse_names(std::string_view text);         // "a;b"
+graph::Strings parse_output_names(std::string_view text);  // "a:0;b:1"
+std::vector<Ints> parse_rows(std::string_view text);       // "1,2;3,4"
 
 struct InputShape {
   std::string input;  // Empty if the position in the list says which input it is.

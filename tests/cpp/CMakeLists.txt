@@ -7,3 +7,5 @@ target_compile_options(engine_tests PRIVATE -O0)
 set_source_files_properties(engine/model_file_test.cpp PROPERTIES
   COMPILE_DEFINITIONS FOOTHILL_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/engine/data")
 add_test(NAME engine COMMAND engine_tests)
+
+add_subdirectory(api)

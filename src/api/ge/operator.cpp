@@ -123,6 +123,13 @@ Operator& Operator::SetDynamicInput(StringRef input, uint32_t index, const Opera
   return *this;
 }
 
+Operator& Operator::SetDynamicInput(StringRef input, uint32_t index, const Operator& source,
+                                    uint32_t output) {
+  edit(*this,
+       [&](auto& op) { link_by_index(op.inputs.element(view(input), index), source, output); });
+  return *this;
+}
+
 Operator& Operator::AddControlInput(const Operator& source) {
   edit(*this, [&](OperatorState& op) {
     if (source.IsEmpty()) {

@@ -179,8 +179,6 @@ AscendString GEGetWarningMsgV2() {
 Session::Session(const ClientOptions& options)
     : state_(std::make_shared<api::SessionState>(options)) {}
 
-Session::~Session() = default;
-
 Status Session::AddGraph(uint32_t graph_id, const Graph& graph) {
   return AddGraph(graph_id, graph, ClientOptions());
 }

@@ -16,6 +16,8 @@ constexpr ge::Format kDenseFormats[] = {
     ge::FORMAT_MD,    ge::FORMAT_RESERVED, ge::FORMAT_ALL,   ge::FORMAT_NULL,
 };
 
+const DescState& kDefaultDesc = *new DescState;
+
 DType checked_dtype(const DescState& desc) {
   if (std::ranges::find(kDenseFormats, desc.format) == std::end(kDenseFormats)) {
     fail_unsupported(
@@ -28,9 +30,8 @@ DType checked_dtype(const DescState& desc) {
 }  // namespace
 
 const DescState& state_of(const ge::TensorDesc& desc) {
-  static const DescState& defaults = *new DescState;
   const auto& state = Access::state(desc);
-  return state ? *state : defaults;
+  return state ? *state : kDefaultDesc;
 }
 
 graph::TensorSpec to_spec(const ge::TensorDesc& client_desc) {

@@ -1,0 +1,21 @@
+# A program that opens a model file with the engine alone, as another process would.
+add_executable(run_model_file programs/run_model_file.cpp)
+target_link_libraries(run_model_file PRIVATE foothill foothill_settings)
+
+# These see only what a client sees.
+file(GLOB api_tests CONFIGURE_DEPENDS *.cpp)
+add_executable(api_tests ${api_tests})
+add_dependencies(api_tests run_model_file)
+target_link_libraries(api_tests PRIVATE foothill_client GTest::gtest_main GTest::gmock)
+target_compile_definitions(api_tests PRIVATE RUN_MODEL_FILE="$<TARGET_FILE:run_model_file>")
+target_compile_options(api_tests PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_WERROR}>:-Werror>)
+target_compile_options(run_model_file PRIVATE -O0)
+add_test(NAME api COMMAND api_tests)
+
+# Gives the linter the flags for the programs that install_test.sh builds.
+add_library(client_programs OBJECT EXCLUDE_FROM_ALL
+  programs/old_client.cpp ${PROJECT_SOURCE_DIR}/examples/cpp/first_graph.cpp)
+target_link_libraries(client_programs PRIVATE foothill_client)
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
+  ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
