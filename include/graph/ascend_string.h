@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <type_traits>
 
 namespace ge {
 
@@ -41,7 +42,10 @@ class AscendString {
 // A parameter that takes a C string, a std::string or an AscendString. It owns nothing.
 class StringRef {
  public:
-  StringRef(const char* text)
+  // A template, so that the index 0 is never taken for a null string.
+  template <typename Char,
+            typename = typename std::enable_if<std::is_same<Char, char>::value>::type>
+  StringRef(const Char* text)
       : data_(text == nullptr ? "" : text), size_(text == nullptr ? 0 : std::strlen(text)) {}
   StringRef(const std::string& text) : data_(text.data()), size_(text.size()) {}
   StringRef(const AscendString& text) : data_(text.GetString()), size_(text.GetLength()) {}
