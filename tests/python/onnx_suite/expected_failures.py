@@ -4,11 +4,8 @@ Each table goes from a reason to the names that it covers.
 """
 
 OPERATORS = {
-    "convolution": """CausalConvWithState Col2Im Conv ConvTranspose DeformConv""",
-    "pooling": """AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool
-        MaxUnpool RoiAlign""",
-    "images": """AffineGrid BatchNormalization GridSample ImageDecoder InstanceNormalization LRN
-        Resize Upsample""",
+    "pooling": """MaxUnpool""",
+    "image files": """ImageDecoder""",
     "subgraphs": """Gradient If Loop Scan""",
     "sequences and optionals": """ConcatFromSequence Optional OptionalGetElement OptionalHasElement
         SequenceAt SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength
@@ -35,6 +32,13 @@ ELEMENT_TYPES = {
 CASES = {
     ("random numbers", "random"): """test_training_dropout test_training_dropout_default
         test_training_dropout_default_mask test_training_dropout_mask""",
+}
+
+# ONNX Runtime disagrees with the suite's outputs too, and these must match its own.
+DISPUTED = {
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (
+        "the outputs count what ceil_mode adds as padding, though the node has no padding"
+    ),
 }
 
 # These give an answer, but the suite expects roundings other than those of the graph that it runs.

@@ -10,6 +10,7 @@ import onnx
 import pytest
 from onnx.backend.test.loader import DATA_DIR, load_model_tests
 from onnx.backend.test.runner import Runner
+from onnx_support import onnxruntime_session
 
 import ge
 from ge.onnx import backend
@@ -95,4 +96,9 @@ def test_case(case, model):
         pytest.xfail("not implemented: " + ", ".join(sorted(set(gaps.values()))))
     prepared = backend.prepare(model)
     for inputs, expected in data_sets(case):
+        if reason := expected_failures.DISPUTED.get(case.name):
+            feeds = {info.name: x for info, x in zip(model.graph.input, inputs, strict=True)}
+            peer = onnxruntime_session(model.SerializeToString()).run(None, feeds)
+            compare(case, prepared.run(inputs), peer)
+            pytest.xfail(reason)
         compare(case, prepared.run(inputs), expected)
