@@ -36,7 +36,7 @@ Messages& messages() {
 
 void log(const char* level, std::string_view text) {
   const char* setting = std::getenv("FOOTHILL_LOG");
-  if (setting == nullptr || *setting == '\0') return;
+  if (setting == nullptr || *setting == '\0' || std::string_view(setting) == "0") return;
   std::fprintf(stderr, "foothill: %s: %.*s\n", level, static_cast<int>(text.size()), text.data());
 }
 

@@ -26,8 +26,8 @@ graph::OpDefPtr find_ge_prototype(std::string_view type) {
 std::vector<graph::OpDefPtr> all_prototypes() {
   std::vector<graph::OpDefPtr> prototypes = graph::all_ops();
   prototypes.push_back(data_prototype());
-  std::ranges::stable_sort(prototypes, {},
-                           [](const auto& def) { return std::tie(def->domain, def->type); });
+  std::ranges::sort(prototypes, {},
+                    [](const auto& def) { return std::tie(def->domain, def->type, def->since); });
   return prototypes;
 }
 

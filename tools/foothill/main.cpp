@@ -1,6 +1,7 @@
 // The command line. CLI11 is slow to compile, so only this file includes it.
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <stdexcept>
 
 #include "commands.h"
 
@@ -26,11 +27,9 @@ int main(int argc, char** argv) try {
   ops_command.callback([&] { std::cout << ops(as_json); });
 
   CLI11_PARSE(app, argc, argv);
-  std::cout.exceptions(std::ios::badbit);
-  std::cout.flush();
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
   return 0;
 } catch (const std::exception& error) {
-  std::cout.exceptions(std::ios::goodbit);
   std::cerr << "foothill: " << error.what() << '\n';
   return 1;
 }
