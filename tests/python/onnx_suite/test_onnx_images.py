@@ -10,7 +10,7 @@ import onnx
 import pytest
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
-from onnx_support import assert_same, onnxruntime_session
+from onnx_support import assert_same, onnxruntime_session, parse
 
 import ge
 
@@ -387,7 +387,7 @@ def test_older_forms_of_resize(mode):
     Node("Upsample", 9, mode=mode).check(x, up)
     Node("Resize", 10, mode=mode).check(x, down)
     empty = np.float32([])
-    Node("Resize", 11, constants=(1, 2), mode=mode).check(x, empty, empty, np.int64([1, 2, 7, 3]))
+    Node("Resize", 11, static=True, mode=mode).check(x, empty, empty, np.int64([1, 2, 7, 3]))
     Node("Resize", 11, coordinate_transformation_mode="tf_half_pixel_for_nn").check(x, empty, up)
 
 
@@ -445,6 +445,46 @@ def test_affine_grid(rank, align_corners):
     node = Node("AffineGrid", 20, static=True, align_corners=align_corners)
     for _ in range(2):
         node.check(normal(rng, 2, rank, rank + 1), np.int64([2, 3, *numbers(rng, 2, 5, rank)]))
+
+
+# ---- Operators together ---------------------------------------------------------------------
+
+
+@pytest.mark.parametrize("shape", ["N,3,H,W", "2,3,19,12"])
+def test_a_network_with_shortcuts(shape):
+    """`first` is a result and also feeds a batch norm, and Pad's zeros take part in the maximum."""
+    rng = np.random.default_rng(0)
+    text = f"""(float[{shape}] x) => (float[?,?,?,?] first, float[?,?,?,?] y, float[?,?,?,?] z) {{
+        first = Conv<pads = [1, 1, 1, 1]>(x, stem)
+        normed = BatchNormalization(first, gain, shift, shift, gain)
+        framed = Pad(normed, frame)
+        pooled = MaxPool<kernel_shape = [3, 3], strides = [2, 2]>(framed)
+        shortcut = Conv<strides = [2, 2]>(normed, mix)
+        sum = Add(pooled, shortcut)
+        active = Relu(sum)
+        deep = Conv<group = 8, strides = [2, 2], auto_pad = "SAME_UPPER">(active, depthwise, shift)
+        up = ConvTranspose<strides = [2, 2]>(deep, spread)
+        doubled = Resize(up, "", twice)
+        sizes = Shape(first)
+        back = Resize<mode = "linear">(doubled, "", "", sizes)
+        y = Concat<axis = 1>(back, first)
+        z = GlobalAveragePool(y) }}"""
+    data = parse(
+        text,
+        stem=normal(rng, 8, 3, 3, 3) / 5,
+        gain=normal(rng, 8) ** 2 + 1,
+        shift=normal(rng, 8),
+        frame=np.int64([0, 0, 1, 1, 0, 0, 1, 1]),
+        mix=normal(rng, 8, 8, 1, 1) / 3,
+        depthwise=normal(rng, 8, 1, 3, 3) / 3,
+        spread=normal(rng, 8, 8, 2, 2) / 3,
+        twice=np.float32([1, 1, 2, 2]),
+    ).SerializeToString()
+    model, session = ge.load(data), onnxruntime_session(data)
+    for sizes in [(2, 3, 19, 12), (1, 3, 1, 1), (1, 3, 8, 5)][: 3 if "N" in shape else 1]:
+        feeds = {"x": normal(rng, *sizes)}
+        assert_same(model.run(feeds), session.run(None, feeds), 1e-4, 1e-4)
+    assert model.statistics.compilations == 1
 
 
 # ---- Bad input ------------------------------------------------------------------------------
