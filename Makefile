@@ -37,13 +37,14 @@ endef
 
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: help demo test bench lint format
+.PHONY: help demo test bench models lint format
 .NOTPARALLEL:
 
 help:
 	@echo "make demo    build, then run a C++ and a Python example"
 	@echo "make test    build, then run the C++ and Python tests"
 	@echo "make bench   build, then compare speed with ONNX Runtime (downloads a model)"
+	@echo "make models  build, then check nine pretrained models (downloads them, and PyTorch)"
 	@echo "make lint    check formatting, clang-tidy, ruff and mypy"
 	@echo "make format  reformat the sources, with the tools that make lint installs"
 
@@ -62,6 +63,11 @@ test:
 bench:
 	$(call install,,[bench],OFF)
 	"$(BIN)/python" bench/run.py
+
+# MODELS picks some: make models MODELS="resnet-50 bert".
+models:
+	$(call install,,[models],OFF)
+	"$(BIN)/python" scripts/models/check.py $(MODELS)
 
 # clang-tidy needs the build's generated headers, and mypy the packages that bench/ imports.
 LINT_EXTRAS := [lint,bench]
