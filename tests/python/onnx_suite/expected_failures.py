@@ -15,16 +15,12 @@ OPERATORS = {
         NonZero Scatter ScatterElements ScatterND TensorScatter TopK Unique""",
     "signals": """DFT MelWeightMatrix STFT""",
     "random numbers": """Bernoulli RandomUniformLike""",
-    "quantisation": """ConvInteger DequantizeLinear DequantizePacked DynamicQuantizeLinear
-        MatMulInteger Pack QLinearConv QLinearMatMul QuantizeLinear Unpack""",
     "classical machine learning": """ArrayFeatureExtractor Binarizer LabelEncoder TfIdfVectorizer
         TreeEnsemble""",
 }
 
 # As NumPy and ml_dtypes spell them.
 ELEMENT_TYPES = {
-    "types of 8 bits or fewer": """float4_e2m1fn float6_e2m3fn float6_e3m2fn float8_e4m3fn
-        float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu int2 int4 uint2 uint4""",
     "complex numbers": """complex64 complex128""",
 }
 
