@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "nn/activation.h"
 #include "nn/reduction.h"
 #include "nn/shape.h"
 
@@ -57,18 +58,21 @@ Attention attention(Value q, Value k, Value v, const AttentionOptions& options) 
   result.scores = attention_scores(q, k, options.scale);
   result.capped =
       options.softcap > 0 ? tanh(result.scores / options.softcap) * options.softcap : result.scores;
-  if (options.bias) {
-    const Value bias =
-        broadcast_to(cast(*options.bias, result.scores.dtype()), result.scores.shape());
+  std::optional<Value> bias = options.bias;
+  if (bias) bias = broadcast_to(cast(*bias, result.scores.dtype()), result.scores.shape());
+  result.biased = bias ? result.capped + *bias : result.capped;
+  result.probabilities = softmax(result.biased, {3});
+  if (bias && options.bias_may_hide_all) {
     const Value sees_nothing =
-        equal(reduce_max(bias, {3}, ir::kKeepDims), -std::numeric_limits<double>::infinity());
-    result.biased = result.capped + bias;
-    result.probabilities = select(sees_nothing, 0, softmax(result.biased, {3}));
-  } else {
-    result.biased = result.capped;
-    result.probabilities = softmax(result.biased, {3});
+        equal(reduce_max(*bias, {3}, ir::kKeepDims), -std::numeric_limits<double>::infinity());
+    result.probabilities = select(sees_nothing, 0, result.probabilities);
   }
   result.output = weigh_values(result.probabilities, v);
+  if (options.sinks) {
+    // The real keys share what the sink leaves, so the softmax above stays a plain one.
+    const Value sinks = reshape(cast(*options.sinks, result.biased.dtype()), {q.dim(1), 1, 1});
+    result.output = result.output * sigmoid(log_sum_exp(result.biased, {3}, ir::kKeepDims) - sinks);
+  }
   return result;
 }
 

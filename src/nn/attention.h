@@ -13,11 +13,14 @@ ir::Value split_heads(ir::Value x, int64_t heads);
 ir::Value merge_heads(ir::Value x);
 
 struct AttentionOptions {
-  std::optional<double> scale;  // 1 / sqrt(head size) if absent.
-  double softcap = 0;           // If positive, scores become softcap * tanh(scores / softcap).
-  // Broadcast to the scores and added. A query for which it is minus infinity at every key gives
-  // zeros, not NaN.
-  std::optional<ir::Value> bias;
+  std::optional<double> scale;    // 1 / sqrt(head size) if absent.
+  double softcap = 0;             // If positive, scores become softcap * tanh(scores / softcap).
+  std::optional<ir::Value> bias;  // Broadcast to the scores and added.
+  // Whether to look for queries whose bias is minus infinity at every key. They then give zeros,
+  // not NaN.
+  bool bias_may_hide_all = true;
+  // For each head, the score of one more key, whose value is zero. It affects only `output`.
+  std::optional<ir::Value> sinks;
 };
 
 // The result and the steps on the way, in the type of `widen(q)`.
