@@ -122,15 +122,11 @@ def test_takes_a_scalar(given):
 
 
 @pytest.mark.parametrize(
-    "dtype",
-    [
-        *["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "q"],
-        ml_dtypes.bfloat16,
-    ],
+    "dtype", [*"?bhilqBHILefd", ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.int4]
 )
 def test_every_type_goes_in_and_comes_out(dtype):
     given = X.astype(dtype)
-    assert_same(ge.load(build(ops.Identity, [2, 3], dtype=dtype)).run([given])[0], given)
+    assert_same(ge.load(build(lambda x: x, [2, 3], dtype=dtype)).run([given])[0], given)
 
 
 @pytest.mark.parametrize(
