@@ -86,6 +86,17 @@ def test_embedding(random, has_segments, has_mask, position_rows):
     node("EmbedLayerNormalization", inputs, 3, mask_index_type=1).check_with_onnxruntime(1e-5)
 
 
+@pytest.mark.parametrize("has_segments", [False, True])
+def test_quantized_embedding(random, has_segments):
+    shapes = [(20, 8), (9, 8), (2, 8) if has_segments else None, (8,), (8,)]
+    tables = [shape and Constant(random_bytes(random, *shape)) for shape in shapes]
+    scales = [shape and np.float32(random.uniform(0.01, 0.02)) for shape in shapes]
+    zeros = [shape and random_bytes(random) for shape in shapes]
+    ids = random.integers(0, 20, (3, 5), np.int32)
+    inputs = [ids, ids % 2 if has_segments else None, *tables, np.int32(ids > 4), *scales, *zeros]
+    node("QEmbedLayerNormalization", inputs, 2).check_with_onnxruntime(1e-5)
+
+
 @pytest.mark.parametrize("flags", list(itertools.product([0, 1], repeat=4)))
 def test_fused_matmul(random, flags):
     def stored(x, transposed, batch_inside):
@@ -116,6 +127,48 @@ def test_integer_products(random, columns, has_extras):
     a, a_zero = random_bytes(random, 2, 3, 40), np.uint8(9) if has_extras else None
     inputs = [a, b, np.float32(0.02), b_scale, a_zero, b_zero, bias]
     node("MatMulIntegerToFloat", inputs).check_with_onnxruntime(1e-5)
+
+
+def codes_with_parameters(random, *shape, scale=0.03):
+    return [random_bytes(random, *shape), np.float32(scale), random_bytes(random)]
+
+
+@pytest.mark.parametrize("op_type", ["QLinearAdd", "QLinearMul"])
+def test_quantized_arithmetic(random, op_type):
+    inputs = codes_with_parameters(random, 2, 3, 50, scale=0.0137)
+    inputs += [*codes_with_parameters(random, 3, 1, scale=0.0291), np.float32(0.0413), np.uint8(99)]
+    node(op_type, inputs).check_with_onnxruntime()
+
+
+@pytest.mark.parametrize(
+    ("op_type", "attributes"),
+    [
+        ("QLinearSigmoid", {}),
+        ("QLinearLeakyRelu", {"alpha": 0.3}),
+        ("QLinearGlobalAveragePool", {}),
+        ("QLinearGlobalAveragePool", {"channels_last": 1}),
+    ],
+)
+def test_quantized_functions(random, op_type, attributes):
+    inputs = [*codes_with_parameters(random, 2, 3, 5, 7), np.float32(0.0137), np.uint8(99)]
+    node(op_type, inputs, **attributes).check_with_onnxruntime()
+
+
+def test_quantized_concat(random):
+    inputs = [np.float32(0.0413), np.uint8(99), *codes_with_parameters(random, 2, 30)]
+    inputs += codes_with_parameters(random, 2, 7, scale=0.07)
+    node("QLinearConcat", inputs, axis=1).check_with_onnxruntime()
+
+
+@pytest.mark.parametrize("output", [[], [np.float32(0.413), np.uint8(99)]])
+@pytest.mark.parametrize("transposed", [0, 1])
+def test_quantized_gemm(random, transposed, output):
+    inputs = codes_with_parameters(random, *((9, 4) if transposed else (4, 9)))
+    inputs += [Constant(random_bytes(random, *((5, 9) if transposed else (9, 5))))]
+    inputs += [np.abs(normal(random, 5)) / 50, random_bytes(random, 5)]
+    inputs += [random.integers(-9000, 9000, 5, np.int32), *output]
+    subject = node("QGemm", inputs, alpha=0.7, transA=transposed, transB=transposed)
+    subject.check_with_onnxruntime(1e-6)
 
 
 def n_bit_inputs(random, bits, depth, zero_points, dtype=np.float32):

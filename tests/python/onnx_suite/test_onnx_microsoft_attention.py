@@ -48,6 +48,20 @@ def test_attention(random, causal, length, past, mask):
     node("Attention", inputs, 2, **attributes).check_with_onnxruntime(TOLERANCE)
 
 
+@pytest.mark.parametrize("columns", [(), (3 * WIDTH,)])
+@pytest.mark.parametrize("past", [0, 4])
+def test_quantized_attention(random, past, columns):
+    def codes(*shape):
+        return random.integers(0, 256, shape, np.uint8)
+
+    inputs = [codes(BATCH, 3, 12), Constant(codes(12, 3 * WIDTH)), normal(random, 3 * WIDTH)]
+    inputs += [np.float32(0.01), np.float32(random.uniform(0.001, 0.004, columns))]
+    inputs += [padding("ends", 3, past + 3), codes(), codes(*columns)]
+    inputs += [normal(random, 2, BATCH, HEADS, past, SIZE) if past else None]
+    subject = node("QAttention", inputs, 2 if past else 1, num_heads=HEADS, unidirectional=1)
+    subject.check_with_onnxruntime(TOLERANCE)
+
+
 def test_attention_with_other_sizes_and_a_bias(random):
     inputs = [normal(random, BATCH, 5, 12), Constant(normal(random, 12, 28) / 4)]
     inputs += [normal(random, 28), padding("keys", 5, 5), None, normal(random, 1, 2, 5, 5)]

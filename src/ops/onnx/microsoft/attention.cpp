@@ -1,12 +1,14 @@
-// Attention, MultiHeadAttention and RotaryEmbedding.
+// Attention, QAttention, MultiHeadAttention and RotaryEmbedding.
 #include "nn/attention.h"
 
 #include <limits>
 
+#include "nn/quantization.h"
 #include "nn/sequence.h"
 #include "nn/shape.h"
 #include "nn/slice.h"
 #include "ops/onnx/microsoft/common.h"
+#include "ops/onnx/quantized_types.h"
 
 namespace foothill::onnx {
 namespace {
@@ -93,16 +95,10 @@ Values split_projections(Value x, const optional<Ints>& sizes) {
   return nn::split(x, -1, ir::to_shape(*sizes));
 }
 
-Values attention(Value x, Value weights, OptionalValue bias, OptionalValue mask, OptionalValue past,
-                 OptionalValue attention_bias, OptionalValue past_length, int64_t head_count,
-                 double scale, double filter, bool is_causal, const optional<Ints>& sizes,
-                 bool rotates, int64_t /*rotary_embedding_dim*/, bool shares_buffer) {
-  refuse_if(rotates, "do_rotary");
-  refuse_if(shares_buffer, "past_present_share_buffer");
-  refuse_if(past_length.has_value(), "the input past_sequence_length");
-  require_rank(x, 3, "input");
-  require_rank(weights, 2, "weights");
-  const Values parts = split_projections(biased(matmul(widen(x), widen(weights)), bias), sizes);
+// The output and the joint cache of keys and values.
+Values self_attention(const Values& parts, OptionalValue past, const Masking& masking,
+                      int64_t head_count, double scale, DType dtype) {
+  require_rank(parts[0], 3, "the projected input");
   Heads heads{nn::split_heads(parts[0], head_count), nn::split_heads(parts[1], head_count),
               nn::split_heads(parts[2], head_count)};
   if (past) {
@@ -110,13 +106,40 @@ Values attention(Value x, Value weights, OptionalValue bias, OptionalValue mask,
     const Values halves = nn::split(*past, 0, {1, 1});
     heads.prepend(squeeze(halves[0], {0}), squeeze(halves[1], {0}));
   }
-  const nn::Attention result = attend(heads, {mask, filter, attention_bias, is_causal}, scale);
-  Values outputs = {cast(nn::merge_heads(result.output), x.dtype())};
-  // Keys and values of different sizes have no joint cache.
-  if (!sizes || (*sizes)[1] == (*sizes)[2]) {
-    outputs.push_back(cast(nn::stack({heads.k, heads.v}, 0), x.dtype()));
+  Values outputs = {cast(nn::merge_heads(attend(heads, masking, scale).output), dtype)};
+  // Keys and values of different sizes cannot be stacked.
+  if (parts[1].dim(2) == parts[2].dim(2)) {
+    outputs.push_back(cast(nn::stack({heads.k, heads.v}, 0), dtype));
   }
   return outputs;
+}
+
+Values attention(Value x, Value weights, OptionalValue bias, OptionalValue mask, OptionalValue past,
+                 OptionalValue attention_bias, OptionalValue past_length, int64_t head_count,
+                 double scale, double filter, bool is_causal, bool rotates, bool shares_buffer,
+                 const optional<Ints>& sizes, int64_t /*rotary_embedding_dim*/) {
+  refuse_if(rotates, "do_rotary");
+  refuse_if(shares_buffer, "past_present_share_buffer");
+  refuse_if(past_length.has_value(), "the input past_sequence_length");
+  const Value projected = biased(matmul(widen(x), widen(weights)), bias);
+  return self_attention(split_projections(projected, sizes), past,
+                        {mask, filter, attention_bias, is_causal}, head_count, scale, x.dtype());
+}
+
+// Only the projection is quantised.
+Values quantized_attention(Value x, Value weights, Value bias, Value x_scale, Value weight_scale,
+                           OptionalValue mask, OptionalValue x_zero_point,
+                           OptionalValue weight_zero_point, OptionalValue past, int64_t head_count,
+                           double scale, double filter, bool is_causal, bool rotates,
+                           bool shares_buffer) {
+  refuse_if(rotates, "do_rotary");
+  refuse_if(shares_buffer, "past_present_share_buffer");
+  const Value sums = nn::centred_matmul(x, x_zero_point, weights, weight_zero_point);
+  const Value factor = nn::as_scalar(widen(x_scale), "input_scale") *
+                       nn::per_column(widen(weight_scale), weights, "weight_scale");
+  const Value projected = biased(nn::dequantize(sums, factor, std::nullopt), bias);
+  return self_attention(split_projections(projected, std::nullopt), past,
+                        {mask, filter, std::nullopt, is_causal}, head_count, scale, bias.dtype());
 }
 
 // From [batch, sequence, heads, count, size].
@@ -201,8 +224,15 @@ OpBuilder attention_op(OpBuilder op) {
       .attr("unidirectional", false);
 }
 
+OpBuilder self_attention_op(OpBuilder op) {
+  return attention_op(op)
+      .optional_output("present")
+      .attr("do_rotary", false)
+      .attr("past_present_share_buffer", false);
+}
+
 const OpFamily kAttention([](OpList& ops) {
-  attention_op(ops.add(kMicrosoftDomain, "Attention"))
+  self_attention_op(ops.add(kMicrosoftDomain, "Attention"))
       .input("input", kFloats)
       .input("weights", kFloats)
       .optional_input("bias", kFloats)
@@ -210,12 +240,20 @@ const OpFamily kAttention([](OpList& ops) {
       .optional_input("past", kFloats)
       .optional_input("attention_bias", kFloats)
       .optional_input("past_sequence_length")
-      .optional_output("present")
       .optional_attr<Ints>("qkv_hidden_sizes")
-      .attr("do_rotary", false)
       .attr("rotary_embedding_dim", 0)
-      .attr("past_present_share_buffer", false)
       .lower(attention);
+  self_attention_op(ops.add(kMicrosoftDomain, "QAttention"))
+      .input("input", kBytes)
+      .input("weight", kBytes)
+      .input("bias", kSingleOrLess)
+      .input("input_scale", kSingleOrLess)
+      .input("weight_scale", kSingleOrLess)
+      .optional_input("mask_index", kIndices)
+      .optional_input("input_zero_point", kBytes)
+      .optional_input("weight_zero_point", kBytes)
+      .optional_input("past", kSingleOrLess)
+      .lower(quantized_attention);
   attention_op(ops.add(kMicrosoftDomain, "MultiHeadAttention"))
       .input("query", kFloats)
       .optional_input("key", kFloats)

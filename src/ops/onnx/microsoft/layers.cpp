@@ -5,8 +5,11 @@
 #include "nn/arithmetic.h"
 #include "nn/indexing.h"
 #include "nn/normalization.h"
+#include "nn/quantization.h"
+#include "nn/sequence.h"
 #include "nn/shape.h"
 #include "ops/onnx/microsoft/common.h"
+#include "ops/onnx/quantized_types.h"
 
 namespace foothill::onnx {
 namespace {
@@ -61,6 +64,25 @@ Values embed_layer_norm(Value ids, OptionalValue segment_ids, Value words, Value
            : builder.full(DType::kI32, {ids.dim(0)}, 0);
   return {cast(nn::layer_norm(sum, {-1}, epsilon, gamma, beta).y, words.dtype()), lengths,
           cast(sum, words.dtype())};
+}
+
+Values quantized_embed_layer_norm(Value ids, OptionalValue segment_ids, Value words, Value places,
+                                  OptionalValue segments, Value gamma, Value beta,
+                                  OptionalValue mask, Value word_scale, Value place_scale,
+                                  OptionalValue segment_scale, Value gamma_scale, Value beta_scale,
+                                  Value word_zero, Value place_zero, OptionalValue segment_zero,
+                                  Value gamma_zero, Value beta_zero, double epsilon,
+                                  std::optional<int64_t> mask_index_type) {
+  const auto real = [](Value codes, Value scale, OptionalValue zero) {
+    if (zero) zero = nn::as_scalar(*zero, "a zero point");
+    return nn::dequantize(codes, nn::as_scalar(scale, "a scale"), zero);
+  };
+  require_together(segments, segment_scale, "segment_embedding and segment_embedding_scale");
+  if (segments && segment_scale) segments = real(*segments, *segment_scale, segment_zero);
+  return embed_layer_norm(ids, segment_ids, real(words, word_scale, word_zero),
+                          real(places, place_scale, place_zero), segments,
+                          real(gamma, gamma_scale, gamma_zero), real(beta, beta_scale, beta_zero),
+                          mask, std::nullopt, epsilon, mask_index_type);
 }
 
 // With `batch_is_inside`, the first axis holds the rows and the batch axes follow it.
@@ -131,6 +153,9 @@ void define_normalizations(OpList& ops) {
       .attr("epsilon", 1e-5F)
       .attr("stash_type", 1)
       .lower(simplified_layer_norm);
+}
+
+void define_embeddings(OpList& ops) {
   ops.add(kMicrosoftDomain, "EmbedLayerNormalization")
       .input("input_ids", kIndices)
       .optional_input("segment_ids", kIndices)
@@ -147,11 +172,36 @@ void define_normalizations(OpList& ops) {
       .attr("epsilon", kFusedEpsilon)
       .optional_attr<int64_t>("mask_index_type")
       .lower(embed_layer_norm);
+  ops.add(kMicrosoftDomain, "QEmbedLayerNormalization")
+      .input("input_ids", kIndices)
+      .optional_input("segment_ids", kIndices)
+      .input("word_embedding_quant", kBytes)
+      .input("position_embedding_quant", kBytes)
+      .optional_input("segment_embedding", kBytes)
+      .input("gamma_quant", kBytes)
+      .input("beta_quant", kBytes)
+      .optional_input("mask", kIndices)
+      .input("word_embedding_scale", kSingleOrLess)
+      .input("position_embedding_scale", kSingleOrLess)
+      .optional_input("segment_embedding_scale", kSingleOrLess)
+      .input("gamma_scale", kSingleOrLess)
+      .input("beta_scale", kSingleOrLess)
+      .input("word_embedding_zero_point", kBytes)
+      .input("position_embedding_zero_point", kBytes)
+      .optional_input("segment_embedding_zero_point", kBytes)
+      .input("gamma_zero_point", kBytes)
+      .input("beta_zero_point", kBytes)
+      .output("layernorm_out")
+      .output("mask_index_out")
+      .attr("epsilon", kFusedEpsilon)
+      .optional_attr<int64_t>("mask_index_type")
+      .lower(quantized_embed_layer_norm);
 }
 
 const OpFamily kLayers([](OpList& ops) {
   define_activations(ops);
   define_normalizations(ops);
+  define_embeddings(ops);
   ops.add(kMicrosoftDomain, "FusedMatMul")
       .input("A", kFloats)
       .input("B", kFloats)
