@@ -15,7 +15,8 @@ OpArguments gather_arguments(const OpContext& context, const OpDef& def) {
     ir::Values& values = arguments.inputs.emplace_back();
     for (const std::string& name : names) {
       values.push_back(context.scope.lookup(name));
-      if (port.types.contains(values.back().dtype())) continue;
+      // An operator that takes no tuples fails as soon as it asks one for a type or a shape.
+      if (values.back().tuple() != nullptr || port.types.contains(values.back().dtype())) continue;
       fail(format("its input {} is {}, a type that the operator does not take", port.name,
                   values.back()),
            format("cast it to one of {}", join(port.types.members())));
@@ -91,7 +92,13 @@ ir::Values Scope::lower(const Graph& graph, const ir::Values& inputs) {
   }
   builder_.set_origin(outer_origin);
   ir::Values outputs;
-  for (const Output& output : graph.outputs) outputs.push_back(lookup(output.value));
+  for (const Output& output : graph.outputs) {
+    outputs.push_back(lookup(output.value));
+    if (depth_ > 0 || outputs.back().tuple() == nullptr) continue;
+    fail_unsupported(format("the output {} is {}, and only tensors can leave a graph",
+                            quote(output.name), outputs.back()),
+                     "export the model with tensors as its outputs");
+  }
   return outputs;
 }
 

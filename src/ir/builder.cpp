@@ -49,7 +49,20 @@ std::string to_identifier(std::string_view hint) {
 
 Expr Value::dim(int64_t axis) const { return node().type.shape[normalize_axis(axis, rank())]; }
 
-std::string to_string(Value value) { return to_string(value.node().type); }
+const Tuple* Value::tuple() const {
+  return id_ <= Builder::kFirstTuple ? &builder_->tuples_[Builder::kFirstTuple - id_] : nullptr;
+}
+
+void Value::require_tensor() const {
+  if (tuple() == nullptr) return;
+  fail(format("it is given {} where it needs a tensor", *this), "take the tensor out of it first");
+}
+
+std::string to_string(Value value) {
+  const Tuple* tuple = value.tuple();
+  if (tuple == nullptr) return to_string(value.node().type);
+  return tuple->kind == Tuple::Kind::kOptional ? "an optional" : "a sequence";
+}
 
 Builder::Builder(const Program& source) {
   program_.symbols = source.symbols;
@@ -118,6 +131,11 @@ Values Builder::call(Call call, const Values& operands, Ints parameters) {
         add({.op = Op::kResult, .type = type, .operands = {id}, .ints = {std::ssize(results)}}));
   }
   return results;
+}
+
+Value Builder::tuple(Tuple tuple) {
+  tuples_.push_back(std::move(tuple));
+  return {this, kFirstTuple - static_cast<NodeId>(tuples_.size() - 1)};
 }
 
 Exprs Builder::read_sizes(Value sizes, Range range) {

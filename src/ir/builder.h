@@ -1,6 +1,7 @@
 // Builds a Program. Operator definitions use it through the functions of ir/ops.h.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@
 namespace foothill::ir {
 
 class Builder;
+struct Tuple;
 
 // A handle to a node under construction. It stays valid as long as its builder.
 class Value {
@@ -35,6 +37,10 @@ class Value {
   // A negative axis counts from the end. Fails if there is no such axis.
   Expr dim(int64_t axis) const;
 
+  // Null for a tensor. Every accessor above but `builder` and `id` fails on a tuple.
+  const Tuple* tuple() const;
+  void require_tensor() const;
+
   bool same_as(Value other) const { return id_ == other.id_; }
 
  private:
@@ -43,6 +49,16 @@ class Value {
 };
 
 using Values = std::vector<Value>;
+
+// Tensors that travel through a graph as one value. Only the builder knows of them: a Program
+// holds their parts. nn/tensor_list.h and nn/optional.h give each kind its meaning.
+struct Tuple {
+  enum class Kind : uint8_t { kList, kStack, kOptional };
+
+  Kind kind;
+  Values parts;
+  Ints axes;
+};
 
 std::string to_string(Value value);  // Its type.
 
@@ -74,6 +90,7 @@ class Builder {
   Value iota(const Shape& shape, const Expr& element);
   // Runs a routine of ir/routine.h, and gives its results.
   Values call(Call call, const Values& operands, Ints parameters = {});
+  Value tuple(Tuple tuple);
 
   // Symbols that take the values of the elements of `sizes`, an int64 tensor of static shape.
   Exprs read_sizes(Value sizes, Range range);
@@ -94,6 +111,10 @@ class Builder {
   Program finish(const Values& outputs);
 
  private:
+  friend class Value;
+  // Tuples are numbered downwards from here.
+  static constexpr NodeId kFirstTuple = -2;
+
   Value append(Node node);
 
   Program program_;
@@ -103,8 +124,12 @@ class Builder {
   std::unordered_set<std::string> symbol_names_;
   std::vector<NodeId> binders_;
   std::unordered_map<NodeId, Exprs> sizes_read_;
+  std::deque<Tuple> tuples_;
 };
 
-inline const Node& Value::node() const { return builder_->program()[id_]; }
+inline const Node& Value::node() const {
+  if (id_ < 0) require_tensor();
+  return builder_->program()[id_];
+}
 
 }  // namespace foothill::ir

@@ -169,10 +169,10 @@ class Interpreter {
 
   Tensors call(const Node& node, const Tensors& operands) {
     const Call& call = *node.call;
-    Tensors results = Routine::find(call.routine)(
-        {operands, node.ints, [&](size_t region, std::span<const Tensor> inputs) {
-           return interpret(*call.regions[region], inputs);
-         }});
+    const auto run_region = [&](size_t region, std::span<const Tensor> inputs) {
+      return interpret(*call.regions[region], inputs);
+    };
+    Tensors results = Routine::find(call.routine)({operands, node.ints, run_region, call});
     bind_results(call, results, bound_, symbols_);
     return results;
   }

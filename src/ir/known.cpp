@@ -6,6 +6,7 @@
 #include "ir/folding.h"
 #include "ir/interpreter.h"
 #include "ir/ops.h"
+#include "ir/routine.h"
 
 namespace foothill::ir {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 class Dependencies {
  public:
   Dependencies(Value value, bool stop_at_first_input) : builder_(value.builder()) {
+    value.require_tensor();
     add_node(value.id());
     for (size_t next = 0; next < nodes_.size() && (is_constant() || !stop_at_first_input); ++next) {
       const Node& node = builder_.program()[nodes_[next]];
@@ -25,11 +27,15 @@ class Dependencies {
       add_symbols(node.type.shape);
       add_symbols(node.exprs);
       if (node.op != Op::kCall) continue;
+      is_random_ = is_random_ || !Routine::is_pure(*node.call);
       for (const Type& result : node.call->results) add_symbols(result.shape);
     }
   }
 
-  bool is_constant() const { return inputs_.input_values.empty() && inputs_.input_shapes.empty(); }
+  bool is_constant() const {
+    return !is_random_ && inputs_.input_values.empty() && inputs_.input_shapes.empty();
+  }
+  bool is_random() const { return is_random_; }
   const SpecialisationNeeded& inputs() const { return inputs_; }
 
   Tensor evaluate() {
@@ -65,6 +71,7 @@ class Dependencies {
   std::vector<NodeId> nodes_;
   std::unordered_set<NodeId> seen_;
   SpecialisationNeeded inputs_;
+  bool is_random_ = false;
 };
 
 }  // namespace
@@ -77,6 +84,10 @@ std::optional<Tensor> try_constant(Value value) {
 
 Tensor require_constant(Value value) {
   Dependencies dependencies(value, false);
+  if (dependencies.is_random()) {
+    fail_unsupported("a rank, an axis or a mode depends on random numbers",
+                     "compute it from constants or the graph's inputs");
+  }
   if (!dependencies.is_constant()) throw SpecialisationNeeded(dependencies.inputs());
   return dependencies.evaluate();
 }

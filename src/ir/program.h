@@ -1,6 +1,7 @@
 // The primitive IR: a list of typed nodes in which operands come before their users.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -40,6 +41,8 @@ struct Call {
   std::vector<Type> results;
   // Closed programs with symbols of their own. What they capture arrives as inputs.
   std::vector<std::shared_ptr<const Program>> regions;
+  // The one piece of state that an impure routine may keep between runs. Copies share it.
+  std::shared_ptr<std::atomic<uint64_t>> counter = std::make_shared<std::atomic<uint64_t>>(0);
 };
 
 struct Node {

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "ir/program.h"
 #include "support/tensor.h"
 
 namespace foothill::ir {
@@ -15,21 +16,31 @@ struct RoutineArguments {
   const Ints& parameters;
   // Runs one of the call's regions, and gives tensors that the routine then owns.
   std::function<Tensors(size_t region, std::span<const Tensor> inputs)> run_region;
+  const Call& call;
 };
 
 using RoutineFunction = Tensors (*)(const RoutineArguments&);
 
-// Define one at namespace scope to register a routine. Its results depend on its arguments alone.
+// The results of a pure routine depend on its arguments alone.
+enum class Purity : uint8_t { kPure, kImpure };
+
+// Define one at namespace scope to register a routine.
 class Routine {
  public:
-  Routine(std::string_view name, RoutineFunction function) noexcept;
+  Routine(std::string_view name, RoutineFunction function, Purity purity = Purity::kPure) noexcept;
 
   // Null if there is none.
   static RoutineFunction find(std::string_view name);
+  // False if the routine, or one in its regions, is impure. Such a call is never folded, merged
+  // with another or moved out of a loop.
+  static bool is_pure(const Call& call);
 
  private:
+  static const Routine* named(std::string_view name);
+
   std::string_view name_;
   RoutineFunction function_;
+  Purity purity_;
   const Routine* next_;
 };
 
