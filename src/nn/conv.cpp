@@ -35,17 +35,6 @@ Value fitted_to(Value weights, const Expr& channels, Value x) {
   return reshape(x, shape);
 }
 
-Value with_shape(Value x, const Shape& shape, std::string_view name) {
-  const auto problem = [&] {
-    return Problem{format("{} is {}", name, x), format("give it the shape {}", shape)};
-  };
-  if (x.rank() != std::ssize(shape)) throw Error(ErrorKind::kInvalid, problem());
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    x.builder().require_equal(x.dim(axis), shape[axis], problem);
-  }
-  return reshape(x, shape);
-}
-
 // From sums with the channels last to the operator's result.
 Value finish(Value sums, std::optional<Value> bias, DType dtype) {
   if (bias) sums = sums + widen(with_shape(*bias, {sums.dim(-1)}, "the bias"));

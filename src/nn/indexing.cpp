@@ -85,8 +85,7 @@ Value take(Value x, Value indices, int64_t axis, Negative negative, int64_t batc
                       batch_dims);
 }
 
-Value gather_elements(Value x, Value indices, int64_t axis, Negative negative) {
-  axis = ir::normalize_axis(axis, x.rank());
+void require_indices_fit(Value x, Value indices, int64_t axis) {
   if (indices.rank() != x.rank()) {
     fail(format("{} and the indices {} differ in rank", x, indices), "give both the same rank");
   }
@@ -97,6 +96,11 @@ Value gather_elements(Value x, Value indices, int64_t axis, Negative negative) {
                      format("they may be longer only along axis {}", axis)};
     });
   }
+}
+
+Value gather_elements(Value x, Value indices, int64_t axis, Negative negative) {
+  axis = ir::normalize_axis(axis, x.rank());
+  require_indices_fit(x, indices, axis);
   return gather(x, indices.shape(), coordinates_of(indices.shape()), {axis},
                 {positions(indices, x.dim(axis), negative)});
 }

@@ -17,6 +17,8 @@ ir::Value take(ir::Value x, ir::Value indices, int64_t axis, Negative negative,
 
 // PyTorch's gather: the result has the shape of `indices`, which give the coordinate along `axis`.
 ir::Value gather_elements(ir::Value x, ir::Value indices, int64_t axis, Negative negative);
+// Its requirement: `indices` has the rank of x, and is no longer along any other axis.
+void require_indices_fit(ir::Value x, ir::Value indices, int64_t axis);
 
 // The last axis of `indices` holds coordinates along the axes of x that follow the batch axes.
 ir::Value gather_nd(ir::Value x, ir::Value indices, Negative negative, int64_t batch_dims = 0);

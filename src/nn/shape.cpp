@@ -168,6 +168,25 @@ Value stack(const Values& parts, int64_t axis) {
   return concat(slabs, axis);
 }
 
+Value with_shape(Value x, const Shape& shape, std::string_view name) {
+  const auto problem = [&] {
+    return Problem{format("{} is {}", name, x), format("give it the shape {}", shape)};
+  };
+  if (x.rank() != std::ssize(shape)) throw Error(ErrorKind::kInvalid, problem());
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    x.builder().require_equal(x.dim(axis), shape[axis], problem);
+  }
+  return reshape(x, shape);
+}
+
+Value move_axis(Value x, int64_t from, int64_t to) {
+  from = ir::normalize_axis(from, x.rank());
+  Ints order = ir::axis_range(0, x.rank());
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + ir::normalize_axis(to, x.rank()), from);
+  return transpose(x, order);
+}
+
 Value swap_last_axes(Value x) {
   require_matrices(x);
   Ints permutation = ir::axis_range(0, x.rank());

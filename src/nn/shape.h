@@ -14,6 +14,9 @@ namespace foothill::nn {
 Expr checked_size(ir::Builder& builder, const Expr& size, std::string_view what);
 ir::Shape checked_sizes(ir::Builder& builder, const Exprs& sizes, std::string_view what);
 
+// Requires that x, the input called `name`, has this shape, and gives it in those terms.
+ir::Value with_shape(ir::Value x, const ir::Shape& shape, std::string_view name);
+
 // What a 0 in a requested shape means.
 enum class Zero : uint8_t {
   kIsEmpty,
@@ -36,6 +39,8 @@ ir::Value tile(ir::Value x, const Exprs& repeats);
 // Joins tensors of one shape along a new axis.
 ir::Value stack(const ir::Values& parts, int64_t axis);
 ir::Value swap_last_axes(ir::Value x);
+// The other axes keep their order.
+ir::Value move_axis(ir::Value x, int64_t from, int64_t to);
 
 // How channels split: into [row, column, channel] (DCR) or [channel, row, column] (CRD).
 enum class BlockOrder : uint8_t { kChannelLast, kChannelFirst };

@@ -1,5 +1,6 @@
-// Running sums and products.
+// Running sums, products and log-sum-exps.
 #include <algorithm>
+#include <cmath>
 
 #include "ir/routine.h"
 #include "ir/routines/elements.h"
@@ -7,29 +8,48 @@
 namespace foothill::ir {
 namespace {
 
-// (x), with the axis as the parameter. Each result includes its own element.
-template <Op kOp>
-Tensors cumulative(const RoutineArguments& arguments) {
+// The routines take (x), with the axis as the parameter. Each result includes its own element.
+template <typename T, typename Combine>
+void accumulate(const Tensor& x, int64_t axis, const Tensor& result, Combine combine) {
+  const int64_t step = element_count(std::span(x.shape()).subspan(axis + 1));
+  const int64_t block = step * x.shape()[axis];
+  for (int64_t start = 0; start < x.size(); start += block) {
+    const T* from = x.elements<T>().data() + start;
+    T* to = result.elements<T>().data() + start;
+    std::copy_n(from, step, to);
+    for (int64_t i = step; i < block; ++i) to[i] = combine(to[i - step], from[i]);
+  }
+}
+
+Tensors cumulative(Op op, const RoutineArguments& arguments) {
   const Tensor& x = arguments.operands[0];
-  const std::span<const int64_t> shape = x.shape();
-  const int64_t step = element_count(shape.subspan(arguments.parameters[0] + 1));
-  const int64_t block = step * shape[arguments.parameters[0]];
   const Tensor result(x.dtype(), x.shape());
   visit_arithmetic(x.dtype(), [&]<typename T>(T) {
-    visit_combiner<T>(kOp, [&](auto combine) {
-      for (int64_t start = 0; start < x.size(); start += block) {
-        const T* from = x.elements<T>().data() + start;
-        T* to = result.elements<T>().data() + start;
-        std::copy_n(from, step, to);
-        for (int64_t i = step; i < block; ++i) to[i] = combine(to[i - step], from[i]);
-      }
-    });
+    visit_combiner<T>(
+        op, [&](auto combine) { accumulate<T>(x, arguments.parameters[0], result, combine); });
   });
   return {result};
 }
 
-const Routine kSum("cumulative_sum", cumulative<Op::kAdd>);
-const Routine kProduct("cumulative_product", cumulative<Op::kMul>);
+// In float64.
+Tensors log_sum_exp(const RoutineArguments& arguments) {
+  const Tensor& x = arguments.operands[0];
+  const Tensor result(DType::kF64, x.shape());
+  accumulate<double>(x, arguments.parameters[0], result, [](double a, double b) {
+    // Equal infinities have no difference.
+    const double distance = a == b ? 0 : std::abs(a - b);
+    return std::max(a, b) + std::log1p(std::exp(-distance));
+  });
+  return {result};
+}
+
+const Routine kSum("cumulative_sum", [](const RoutineArguments& arguments) {
+  return cumulative(Op::kAdd, arguments);
+});
+const Routine kProduct("cumulative_product", [](const RoutineArguments& arguments) {
+  return cumulative(Op::kMul, arguments);
+});
+const Routine kLogSumExp("cumulative_log_sum_exp", log_sum_exp);
 
 }  // namespace
 }  // namespace foothill::ir

@@ -1,0 +1,18 @@
+// Running sums and products along one axis. Half types accumulate in float32.
+#pragma once
+
+#include "ir/ops.h"
+
+namespace foothill::nn {
+
+struct Accumulation {
+  bool exclusive = false;  // Each result leaves out its own element.
+  bool reverse = false;    // From the end of the axis.
+};
+
+ir::Value cumulative_sum(ir::Value x, int64_t axis, Accumulation how = {});
+ir::Value cumulative_product(ir::Value x, int64_t axis, Accumulation how = {});
+// log(cumulative_sum(exp(x))), computed in float64 and without overflow.
+ir::Value cumulative_log_sum_exp(ir::Value x, int64_t axis);
+
+}  // namespace foothill::nn

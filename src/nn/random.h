@@ -1,0 +1,23 @@
+// Random numbers. Each run draws new ones. With a seed, the series of runs is the same whenever
+// the program is compiled, on any machine and with any number of threads.
+#pragma once
+
+#include <optional>
+
+#include "ir/ops.h"
+
+namespace foothill::nn {
+
+using Seed = std::optional<int64_t>;
+
+// From `low` up to, but not including, `high`. The type is a float.
+ir::Value random_uniform(ir::Builder& builder, const ir::Type& type, double low, double high,
+                         Seed seed);
+ir::Value random_normal(ir::Builder& builder, const ir::Type& type, double mean, double deviation,
+                        Seed seed);
+// True with each given probability.
+ir::Value bernoulli(ir::Value probabilities, Seed seed);
+// From unnormalised log-probabilities [batch, classes] to int64 classes [batch, samples].
+ir::Value multinomial(ir::Value logits, const Expr& samples, Seed seed);
+
+}  // namespace foothill::nn

@@ -1,0 +1,21 @@
+// Copies of a tensor with some elements updated. Updates apply in row-major order, so the last
+// one to reach an element wins. An index outside its axis is an error at run time.
+#pragma once
+
+#include <optional>
+
+#include "ir/ops.h"
+#include "nn/indexing.h"
+
+namespace foothill::nn {
+
+// How an update meets the element that is there: add, mul, max or min. Nothing replaces it.
+using Combiner = std::optional<ir::Op>;
+
+// The inverses of `gather_elements` and `gather_nd`.
+ir::Value scatter_elements(ir::Value x, ir::Value indices, ir::Value updates, int64_t axis,
+                           Combiner combiner, Negative negative);
+ir::Value scatter_nd(ir::Value x, ir::Value indices, ir::Value updates, Combiner combiner,
+                     Negative negative);
+
+}  // namespace foothill::nn

@@ -1,0 +1,114 @@
+#include "nn/signal.h"
+
+#include "nn/sequence.h"
+#include "nn/shape.h"
+#include "nn/slice.h"
+
+namespace foothill::nn {
+namespace {
+
+using ir::Shape;
+using ir::Value;
+
+Expr positive_size(ir::Builder& builder, const Expr& size, std::string_view what) {
+  builder.require(is_less(0, size),
+                  [&] { return Problem{format("{} is {}", what, size), "make it 1 or more"}; });
+  return checked_size(builder, size, what);
+}
+
+// The signal as complex float64, with `length` elements along the axis before the last. A half
+// spectrum is completed with its mirror image.
+Value complete_signal(Value x, const Expr& length, bool is_half_spectrum) {
+  ir::Builder& builder = x.builder();
+  Shape shape = x.shape();
+  const size_t time = shape.size() - 2;
+  shape[time] = length;
+  shape.back() = 2;
+  const Exprs at = coordinates_of(shape);
+  Exprs index = at;
+  if (is_half_spectrum) index[time] = min(at[time], length - at[time]);
+  const Value signal =
+      padded_view(cast(x, DType::kF64), shape, index, builder.scalar(DType::kF64, 0));
+  if (!is_half_spectrum) return signal;
+  const Value is_conjugated = builder.iota(shape, is_less(length, 2 * at[time]) * at.back());
+  return select(cast(is_conjugated, DType::kBool), -signal, signal);
+}
+
+}  // namespace
+
+Value fourier(Value x, int64_t axis, std::optional<Expr> length, Transform transform) {
+  ir::Builder& builder = x.builder();
+  axis = ir::normalize_axis(axis, x.rank());
+  if (axis == x.rank() - 1) {
+    fail(format("axis {} of {} holds the real and imaginary parts", axis, x),
+         "transform along another axis");
+  }
+  builder.require(is_at_most(1, x.dim(-1)) * is_at_most(x.dim(-1), 2), [&] {
+    return Problem{format("the signal is {}", x),
+                   "give it a last axis of 1 for real numbers, or 2 for complex ones"};
+  });
+  const bool is_half_spectrum = transform.inverse && transform.one_sided;
+  const Expr natural = is_half_spectrum ? 2 * (x.dim(axis) - 1) : x.dim(axis);
+  const Expr count = positive_size(builder, length.value_or(natural), "the transform's length");
+
+  const Value signal = complete_signal(move_axis(x, axis, -2), count, is_half_spectrum);
+  Value result =
+      builder.call({"fourier", {signal.type()}}, {signal}, {transform.inverse ? 1 : 0})[0];
+  if (transform.one_sided) {
+    result =
+        transform.inverse ? slice(result, -1, 0, 1) : slice(result, -2, 0, floor_div(count, 2) + 1);
+  }
+  if (transform.inverse) result = result / cast(builder.dim(count), DType::kF64);
+  return cast(move_axis(result, -2, axis), x.dtype());
+}
+
+Value short_time_fourier(Value x, const Expr& step, const Expr& frame_length,
+                         std::optional<Value> window, bool one_sided) {
+  ir::Builder& builder = x.builder();
+  // Any step past the end gives one frame. Limiting it keeps addresses from overflowing.
+  const Expr hop = min(positive_size(builder, step, "the step"), kMaxElements);
+  const Expr length = positive_size(builder, frame_length, "the frame length");
+  builder.require(is_at_most(length, x.dim(1)), [&] {
+    return Problem{format("the signal {} is shorter than one frame of {}", x, length),
+                   "pad the signal, or use a shorter frame"};
+  });
+  const Shape shape = {x.dim(0), floor_div(max(x.dim(1) - length, 0), hop) + 1, length, x.dim(2)};
+  const Exprs at = coordinates_of(shape);
+  Value frames = widen(view(x, shape, {at[0], at[1] * hop + at[2], at[3]}));
+  if (window) {
+    builder.require_equal(window->count(), length, [&] {
+      return Problem{format("the window is {}, but a frame has {} samples", *window, length),
+                     "give the window the length of a frame"};
+    });
+    frames = frames * cast(reshape(*window, {length, 1}), frames.dtype());
+  }
+  return cast(fourier(frames, 2, length, {.one_sided = one_sided}), x.dtype());
+}
+
+Value mel_weights(const Expr& bands, const Expr& length, Value sample_rate, Value lowest_hertz,
+                  Value highest_hertz) {
+  constexpr double kBreakHertz = 700;
+  ir::Builder& builder = sample_rate.builder();
+  const auto real = [](Value v) { return cast(v, DType::kF64); };
+  const auto count_to = [&](const Expr& size) {
+    return real(builder.iota({size}, coordinates_of(Shape{size})[0]));
+  };
+  // The scale's constant factor cancels.
+  const Value low = log1p(real(as_scalar(lowest_hertz, "the lower edge")) / kBreakHertz);
+  const Value high = log1p(real(as_scalar(highest_hertz, "the upper edge")) / kBreakHertz);
+  const Expr columns = checked_size(builder, bands, "the number of bands");
+  const Expr samples = checked_size(builder, length, "the transform's length");
+  const Value mels = low + count_to(columns + 2) * ((high - low) / real(builder.dim(columns + 2)));
+  const Value edges = floor(real(builder.dim(samples + 1)) * (expm1(mels) * kBreakHertz) /
+                            real(as_scalar(sample_rate, "the sample rate")));
+
+  const Value left = slice(edges, 0, 0, columns);
+  const Value centre = slice(edges, 0, 1, columns);
+  const Value right = slice(edges, 0, 2, columns);
+  const Value bin = unsqueeze(count_to(floor_div(samples, 2) + 1), {1});
+  const Value slope =
+      select(bin < centre, (bin - left) / (centre - left), (right - bin) / (right - centre));
+  return select(equal(bin, centre), 1, select((left < bin) & (bin < right), slope, 0));
+}
+
+}  // namespace foothill::nn
