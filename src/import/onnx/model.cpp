@@ -314,10 +314,11 @@ Attribute Reader::read_attribute_value(std::string_view message, const Frame& fr
       }
       return tensors;
     }
-    case kGraphList:
     case kType:
+      return std::string(the_message());
+    case kGraphList:
     case kTypeList:
-      fail_unsupported("attributes that hold types or lists of graphs are not supported",
+      fail_unsupported("attributes that hold lists of types or graphs are not supported",
                        "export the model without this operator");
     default:
       fail_damaged("it has no type");

@@ -45,10 +45,11 @@ std::optional<graph::TensorSpec> read_tensor_type(std::string_view message) {
                    "export the model with tensors as its inputs");
 }
 
-std::optional<graph::TensorSpec> read_type(std::string_view message) {
+std::optional<graph::TensorSpec> read_type(std::string_view message, bool must_be_tensor) {
   enum : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kOpaque = 7, kSparse = 8, kOptional = 9 };
   for (Fields field(message); field.next();) {
     if (field.number() == kTensor) return read_tensor_type(field.bytes());
+    if (!must_be_tensor) continue;
     if (field.number() == kSequence) fail_not_a_tensor("a sequence");
     if (field.number() == kMap) fail_not_a_tensor("a map");
     if (field.number() == kOpaque) fail_not_a_tensor("an opaque value");
@@ -68,7 +69,7 @@ std::string_view read_value_name(std::string_view message) {
 
 graph::TensorSpec read_input_spec(std::string_view message, bool type_is_required) {
   try {
-    const auto spec = read_type(find_field(message, kValueType).value_or(""));
+    const auto spec = read_type(find_field(message, kValueType).value_or(""), type_is_required);
     if (!spec && type_is_required) fail("it has no element type", "declare its type in the model");
     return spec.value_or(graph::TensorSpec());
   } catch (Error& error) {

@@ -6,17 +6,8 @@ Each table goes from a reason to the names that it covers.
 OPERATORS = {
     "pooling": """MaxUnpool""",
     "image files": """ImageDecoder""",
-    "subgraphs": """Gradient If Loop Scan""",
-    "sequences and optionals": """ConcatFromSequence Optional OptionalGetElement OptionalHasElement
-        SequenceAt SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength
-        SequenceMap SplitToSequence""",
-    "recurrence": """GRU LinearAttention LSTM RNN""",
-    "scans, scatters and searches": """Compress CumProd CumSum Det LogCumSumExp NonMaxSuppression
-        NonZero Scatter ScatterElements ScatterND TensorScatter TopK Unique""",
-    "signals": """DFT MelWeightMatrix STFT""",
-    "random numbers": """Bernoulli RandomUniformLike""",
-    "classical machine learning": """ArrayFeatureExtractor Binarizer LabelEncoder TfIdfVectorizer
-        TreeEnsemble""",
+    "differentiation": """Gradient""",
+    "classical machine learning": """ArrayFeatureExtractor Binarizer LabelEncoder TreeEnsemble""",
 }
 
 # As NumPy and ml_dtypes spell them.
@@ -47,3 +38,10 @@ ROUNDING = {
         r"test_attention_4d_causal_fp16_expanded"
     ),
 }
+
+# Where the true value is 0 and Foothill gives 0, the stored outputs hold the rounding error of a
+# float32 transform. They may miss the tolerance by one rounding of the largest output.
+NOISY = r"test_dft_inverse(_opset19)?"
+
+# The stored outputs are one draw from NumPy's generator, so only types and shapes can agree.
+RANDOM = r"test_bernoulli.*"

@@ -77,6 +77,9 @@ def known_gaps(case, model):
 
 
 def compare(case, outputs, expected):
+    if re.fullmatch(expected_failures.RANDOM, case.name):
+        assert [(a.dtype, a.shape) for a in outputs] == [(a.dtype, a.shape) for a in expected]
+        pytest.xfail("the expected outputs are another generator's random numbers")
     try:
         Runner.assert_similar_outputs(expected, outputs, case.rtol, case.atol)
     except AssertionError:
@@ -85,6 +88,9 @@ def compare(case, outputs, expected):
                 epsilon = np.finfo(expected[0].dtype).eps
                 Runner.assert_similar_outputs(expected, outputs, case.rtol, epsilon)
                 pytest.xfail(reason)
+        if re.fullmatch(expected_failures.NOISY, case.name):
+            Runner.assert_similar_outputs(expected, outputs, 0, np.spacing(abs(expected[0]).max()))
+            pytest.xfail("the expected outputs hold rounding errors in place of zeros")
         raise
 
 
