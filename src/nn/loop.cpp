@@ -62,8 +62,9 @@ bool unify_carried(Values& initial, Values& next, const Region& region) {
         initial[i], next[i], [&](const Expr& size) { return region.to_outer(size).value_or(0); },
         [&](const Expr& size) { return region.to_inner(size).value_or(0); });
     if (!unified) {
-      fail_unsupported(format("carried value {} starts as {} and becomes {}", i, before, next[i]),
-                       "keep its element type and rank the same in every iteration");
+      fail_unsupported(
+          format("carried value {} changes type or rank, from {} to {}", i, before, next[i]),
+          "keep its element type and rank the same in every iteration");
     }
     unchanged = unchanged && same_structure(before, initial[i]);
   }

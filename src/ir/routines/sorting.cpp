@@ -1,5 +1,6 @@
 // Routines that order elements.
 #include <algorithm>
+#include <compare>
 #include <numeric>
 #include <utility>
 
@@ -46,19 +47,22 @@ Tensors unique_rows(const RoutineArguments& arguments) {
   const int64_t rows = x.shape()[0];
   const int64_t width = x.shape()[1];
   const std::vector<uint64_t> keys = sort_keys(x);
-  const auto comes_before = [&](int64_t a, int64_t b) {
+  const auto compare = [&](int64_t a, int64_t b) {
     const uint64_t* left = keys.data() + a * width;
     const uint64_t* right = keys.data() + b * width;
-    return std::lexicographical_compare(left, left + width, right, right + width);
+    return std::lexicographical_compare_three_way(left, left + width, right, right + width);
   };
   Ints order(rows);
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), comes_before);
+  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
+    const std::strong_ordering ordering = compare(a, b);
+    return std::is_eq(ordering) ? a < b : std::is_lt(ordering);
+  });
 
   Ints firsts;
   Ints first_of(rows);
   for (const int64_t row : order) {
-    if (firsts.empty() || comes_before(firsts.back(), row)) firsts.push_back(row);
+    if (firsts.empty() || std::is_neq(compare(firsts.back(), row))) firsts.push_back(row);
     first_of[row] = firsts.back();
   }
   if (arguments.parameters[0] == 0) std::sort(firsts.begin(), firsts.end());

@@ -212,7 +212,7 @@ Values lower_sequence_map(const OpContext& context, Value first, const Values& o
   };
   const Values captured = joined(captures.values(), inputs);
   Values results(body->outputs.size(), nn::make_sequence(context.builder, {}));
-  if (nn::listed_elements(first) == nullptr) {
+  if (nn::listed_elements(first) == nullptr && length != 0) {
     return nn::loop(context.builder, context.builder.dim(length), {}, results, captured, step)
         .carried;
   }

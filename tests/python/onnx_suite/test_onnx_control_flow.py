@@ -154,7 +154,7 @@ def test_loop_saved_as_om(tmp_path):
     ("outputs", "body", "message"),
     [
         ("next, seen", "next = Concat<axis = 0>(v, v)  seen = Neg(v)", r"\[4\] in iteration 1"),
-        ("next, seen", "next = Flatten(v)  seen = Neg(v)", r"starts as f32\[2\] and becomes"),
+        ("next, seen", "next = Flatten(v)  seen = Neg(v)", r"rank, from f32\[2\] to"),
         ("next, seen", "next = Neg(v)  seen = CumSum(v, i)", "changes between iterations"),
         ("next, seen", "next = Neg(v)  [pick] seen = Gather(v, i)", '"pick".*index 2 is outside'),
         ("next", "next = Neg(v)", "has 2 outputs"),
@@ -236,6 +236,12 @@ def test_split_by_sizes_fed_at_run_time():
     runs = [[sample(2, 6), ints(*s), np.array(-1)] for s in [(1, 0, 5), (6,), (4, 2), (6, 0)]]
     with pytest.raises(ge.Error, match="do not split"):
         check_against_onnxruntime(model, runs).run([sample(2, 6), ints(4, 3), np.array(0)])
+
+
+def test_map_over_a_sequence_that_is_known_to_be_empty():
+    nodes = """p = SplitToSequence(x)  q = SequenceMap<body = f (a) => (r) { r = Neg(a) }>(p)
+        y = SequenceLength(q)"""
+    assert_same(load(open_model("float[0,2] x", nodes)).run([sample(0, 2)]), [np.array(0)])
 
 
 def test_list_of_mixed_ranks():
