@@ -4,6 +4,8 @@
 
 #include "nn/arithmetic.h"
 #include "nn/reduction.h"
+#include "nn/scatter.h"
+#include "nn/shape.h"
 
 namespace foothill::nn {
 namespace {
@@ -83,6 +85,14 @@ Value max_pool_positions(Value x, const Shape& kernel, const Window& window, Sto
   const Value plane_start =
       builder.iota(first.shape(), (at[0] * x.dim(1) + at[1]) * product(sizes));
   return select(found, plane_start + in_plane, -1);
+}
+
+Value max_unpool(Value x, Value positions, const Shape& shape) {
+  x = with_shape(x, positions.shape(), "the input");
+  const Value zeros = x.builder().full(x.dtype(), {product(shape)}, 0);
+  return reshape(scatter_elements(zeros, reshape(positions, {x.count()}), reshape(x, {x.count()}),
+                                  0, std::nullopt, Negative::kIsOutside),
+                 shape);
 }
 
 Value average_pool(Value x, const Shape& kernel, const Window& window, bool counts_padding) {

@@ -18,6 +18,9 @@ enum class StorageOrder : uint8_t { kRowMajor, kColumnMajor };
 ir::Value max_pool_positions(ir::Value x, const ir::Shape& kernel, const Window& window,
                              StorageOrder order);
 
+// Zeros of `shape`, with the elements of x at `positions` of the flattened result.
+ir::Value max_unpool(ir::Value x, ir::Value positions, const ir::Shape& shape);
+
 // `counts_padding` is about the divisor. What `ceil_mode` adds is never counted.
 ir::Value average_pool(ir::Value x, const ir::Shape& kernel, const Window& window,
                        bool counts_padding);

@@ -1,6 +1,7 @@
 // Pooling, of whole images and of regions.
 #include "nn/pool.h"
 #include "nn/roi.h"
+#include "nn/shape.h"
 #include "nn/slice.h"
 #include "ops/onnx/window.h"
 
@@ -18,6 +19,21 @@ Values max_pool(const OpContext& context, Value x, const std::string& auto_pad,
     results.push_back(nn::max_pool_positions(x, kernel, window, order));
   }
   return results;
+}
+
+Value max_unpool(Value x, Value indices, OptionalValue output_shape, const Ints& kernel_shape,
+                 const Ints& pads, const Ints& strides) {
+  ir::Builder& builder = x.builder();
+  if (output_shape) {
+    const Shape shape = nn::checked_sizes(builder, as_sizes(*output_shape), "output_shape");
+    require_entries("output_shape", shape.size(), x.rank());
+    return nn::max_unpool(x, indices, shape);
+  }
+  const nn::WindowAxes axes =
+      nn::spread_windows(builder, nn::spatial_shape(x), ir::to_shape(kernel_shape),
+                         {.strides = strides, .pads = pads});
+  return nn::max_unpool(x, indices,
+                        nn::joined({{x.dim(0), x.dim(1)}, each(axes, &nn::WindowAxis::size)}));
 }
 
 Value average_pool(Value x, const std::string& auto_pad, const Ints& dilations, const Ints& pads,
@@ -81,6 +97,15 @@ const OpFamily kPools([](OpList& ops) {
       .optional_output("Indices")
       .attr("storage_order", false)
       .lower(max_pool);
+  ops.onnx("MaxUnpool", 9)
+      .input("X", kFloats)
+      .input("I", kIndices)
+      .optional_input("output_shape", kIndices)
+      .output("output")
+      .required_attr<Ints>("kernel_shape")
+      .attr("pads", Ints{})
+      .attr("strides", Ints{})
+      .lower(max_unpool);
   pool_op(ops.onnx("AveragePool"), kFloats).attr("count_include_pad", false).lower(average_pool);
   pool_op(ops.onnx("LpPool", 2), kFloats).attr("p", 2).lower(lp_pool);
 

@@ -4,7 +4,6 @@ Each table goes from a reason to the names that it covers.
 """
 
 OPERATORS = {
-    "pooling": """MaxUnpool""",
     "image files": """ImageDecoder""",
     "differentiation": """Gradient""",
     "classical machine learning": """ArrayFeatureExtractor Binarizer LabelEncoder TreeEnsemble""",

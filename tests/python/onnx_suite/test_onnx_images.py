@@ -220,6 +220,16 @@ def test_global_pool(op_type, rank):
         node.check(normal(rng, *sizes[: 2 + rank]))
 
 
+def test_max_unpool():
+    rng = np.random.default_rng(0)
+    window = {"kernel_shape": [2, 3], "strides": [2, 2], "pads": [0, 1, 0, 1]}
+    inferred, given = Node("MaxUnpool", **window), Node("MaxUnpool", **window)
+    for shape in [(2, 3, 4, 5), (1, 1, 2, 3)]:
+        pooled = Node("MaxPool", outputs=2, **window).run(normal(rng, *shape))
+        inferred.check(*pooled)
+    given.check(*pooled, np.int64([1, 1, 3, 3]), oracle=ReferenceEvaluator)
+
+
 def test_max_pool_finds_nan_and_minus_infinity_but_never_padding():
     node = Node("MaxPool", outputs=2, kernel_shape=[2], strides=[2], pads=[1, 0])
     expected = [image(-INF, NAN, 4), np.int64([[[0, 2, 3]]])]
