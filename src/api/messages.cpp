@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <new>
 #include <utility>
+
+#include "support/log.h"
 
 namespace foothill::api {
 namespace {
@@ -34,16 +34,10 @@ Messages& messages() {
   return *held;
 }
 
-void log(const char* level, std::string_view text) {
-  const char* setting = std::getenv("FOOTHILL_LOG");
-  if (setting == nullptr || *setting == '\0' || std::string_view(setting) == "0") return;
-  std::fprintf(stderr, "foothill: %s: %.*s\n", level, static_cast<int>(text.size()), text.data());
-}
-
 }  // namespace
 
 void record_error(std::string_view text) noexcept {
-  log("error", text);
+  log(Topic::kErrors, [&] { return text; });
   try {
     messages().error = text;
   } catch (const std::bad_alloc&) {
@@ -54,7 +48,7 @@ void record_error(std::string_view text) noexcept {
 std::string take_error() { return std::exchange(messages().error, {}); }
 
 void warn(std::string_view text) {
-  log("warning", text);
+  log(Topic::kErrors, [&] { return "warning: " + std::string(text); });
   std::string& warnings = messages().warnings;
   if (warnings.size() < kMaxWarningBytes) warnings.append(text).append("\n");
 }

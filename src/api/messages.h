@@ -7,7 +7,7 @@
 
 namespace foothill::api {
 
-// Replaces the last error. If FOOTHILL_LOG is set, the text also goes to standard error.
+// Replaces the last error. The text is logged too, under Topic::kErrors.
 void record_error(std::string_view text) noexcept;
 std::string take_error();
 

@@ -12,6 +12,9 @@ namespace detail {
 
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
+// Hides the outer overloads, so that the choice below does not depend on the order of includes.
+void to_string() = delete;
+
 template <typename T>
 std::string printable(const std::vector<T>& items);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "support/error.h"
 #include "symbolic/atom.h"
 
 namespace foothill {
@@ -130,18 +131,6 @@ bool prove_by_cases(const Expr& e, int depth) {
                                 : std::ranges::all_of(split->atom->operands, holds);
 }
 
-// Proofs multiply constants together, and giving up is better than overflowing.
-bool has_huge_constant(const Expr& e) {
-  const auto is_huge = [](const Expr& part) {
-    constexpr int64_t kLimit = int64_t{1} << 50;
-    return part.offset() > kLimit || part.offset() < -kLimit;
-  };
-  bool found = is_huge(e);
-  for_each_atom(
-      e, [&](const Atom& atom) { found = found || std::ranges::any_of(atom->operands, is_huge); });
-  return found;
-}
-
 }  // namespace
 
 Range detail::atom_range(AtomKind kind, const Exprs& operands) {
@@ -180,9 +169,14 @@ bool prove_nonnegative(const Expr& e) {
   constexpr int64_t kLargestProof = 96;
   const Range range = e.range();
   if (range.low >= 0) return true;
-  if (range.high < 0 || e.complexity() > kLargestProof || has_huge_constant(e)) return false;
-  const auto least = extreme(e, false);
-  return least && prove_by_cases(*least, kDeepestSplit);
+  if (range.high < 0 || e.complexity() > kLargestProof) return false;
+  try {
+    const auto least = extreme(e, false);
+    return least && prove_by_cases(*least, kDeepestSplit);
+  } catch (const Error&) {
+    // A proof multiplies bounds together. If they overflow, there is no proof.
+    return false;
+  }
 }
 
 }  // namespace foothill

@@ -111,7 +111,7 @@ bool prove_nonnegative(const Expr& e);
 // `a / divisor` if that is exact for every value of the symbols.
 std::optional<Expr> exact_div(const Expr& a, const Expr& divisor);
 
-// Replaces symbols and coordinates, and simplifies. `replace` returns nothing to keep one.
+// Replaces atoms, outermost first, and simplifies. `replace` returns nothing to keep one.
 using Replacer = std::function<std::optional<Expr>(const AtomNode&)>;
 Expr substitute(const Expr& e, const Replacer& replace);
 // Replaces coordinate k by `values[k]`.
@@ -142,3 +142,8 @@ std::string_view function_name(AtomKind kind);
 std::optional<Expr> apply_function(std::string_view name, const Exprs& arguments);
 
 }  // namespace foothill
+
+template <>
+struct std::hash<foothill::Expr> {
+  size_t operator()(const foothill::Expr& e) const { return e.hash(); }
+};

@@ -12,9 +12,7 @@ bool is_leaf(const AtomNode& atom) {
 }
 
 Expr substitute_atom(const Atom& atom, const Replacer& replace) {
-  if (is_leaf(*atom)) {
-    if (auto replacement = replace(*atom)) return *replacement;
-  }
+  if (auto replacement = replace(*atom)) return *replacement;
   Exprs operands;
   for (const Expr& operand : atom->operands) operands.push_back(substitute(operand, replace));
   if (operands == atom->operands) return Expr(atom);
