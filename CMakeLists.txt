@@ -23,10 +23,13 @@ endfunction()
 # The front end needs no LLVM, so the generators that read the operator definitions link quickly.
 foothill_objects(foothill_front support symbolic ir nn graph ops)
 include(cmake/ModelSchema.cmake)
-foothill_objects(foothill_engine import passes runtime compiler api)
+foothill_objects(foothill_engine import loops passes runtime compiler api)
+
+foothill_objects(foothill_codegen codegen)
+include(cmake/Llvm.cmake)
 
 add_library(foothill SHARED)
-target_link_libraries(foothill PRIVATE foothill_front foothill_engine)
+target_link_libraries(foothill PRIVATE foothill_front foothill_engine foothill_codegen)
 target_link_options(foothill PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" "LINKER:--gc-sections"
   "LINKER:-z,defs" "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions")

@@ -14,7 +14,9 @@ Buffer build_model(graph::Graph graph, const Options& options) {
     fail(format("the option {} is unknown", quote(unknown.front())),
          "check its spelling against docs/options.md, or leave it out");
   }
-  const Model model(apply_options(std::move(graph), options), compile_options(options));
+  CompileOptions only_checking = compile_options(options);
+  only_checking.fold_weights = false;
+  const Model model(apply_options(std::move(graph), options), only_checking);
   model.compile();
   return graph::write_model({model.standalone_graph(), merge_options({}, options)});
 }

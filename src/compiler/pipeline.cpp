@@ -1,14 +1,94 @@
 #include "compiler/pipeline.h"
 
+#include <chrono>
+
+#include "compiler/kernel_cache.h"
 #include "ir/interpreter.h"
+#include "ir/text.h"
 #include "ir/verifier.h"
+#include "passes/fold_constants.h"
+#include "passes/rules.h"
+#include "passes/schedule.h"
+#include "runtime/executor.h"
+#include "support/log.h"
 
 namespace foothill {
+namespace {
 
-Executable compile_program(ir::Program program, const CompileOptions&) {
-  ir::verify(program);
+class Pipeline {
+ public:
+  explicit Pipeline(const CompileOptions& options)
+      : options_(options), target_(codegen::host_target(options.vector_bits)) {}
+
+  Executable compile(ir::Program program) {
+    using namespace passes;
+    report("lower", program);
+    program = rewrite(program, {simplify_views, simplify_algebra, sink_transposes});
+    report("simplify", program);
+    program = rewrite(program, {pack_matmuls(target_.unit)});
+    report("pack matmuls", program);
+    program = rewrite(program, {split_reductions});
+    report("split reductions", program);
+    if (options_.fold_weights) {
+      program =
+          fold_constants(program, [&](const ir::Program& work) { return generate(work).run({}); });
+      report("fold constants", program);
+    }
+    return generate(program);
+  }
+
+ private:
+  Executable generate(const ir::Program& program) {
+    passes::Schedule schedule = passes::schedule(program, target_.unit);
+    runtime::Plan& plan = schedule.plan;
+    log(Topic::kPlan, [&] { return to_string(schedule); });
+    report_time("fuse and plan");
+    plan.kernels = get_kernels(schedule.nests, target_, options_.threads);
+    report_time(format("generate {} kernels", plan.kernels.size()));
+
+    Executable executable{.steps = std::ssize(plan.steps),
+                          .distinct_kernels = std::ssize(plan.kernels)};
+    for (runtime::Step& step : plan.steps) {
+      auto* host = std::get_if<runtime::HostStep>(&step.work);
+      if (host == nullptr || !host->node.call) continue;
+      for (const auto& region : host->node.call->regions) {
+        const Executable inner = compile(*region);
+        executable.distinct_kernels += inner.distinct_kernels;
+        host->regions.push_back(inner.run);
+      }
+    }
+    executable.run = [executor = std::make_shared<const runtime::Executor>(
+                          std::move(plan), options_.threads)](std::span<const Tensor> inputs) {
+      return executor->run(inputs);
+    };
+    return executable;
+  }
+
+  void report(std::string_view pass, const ir::Program& program) {
+    verify(program);
+    log(Topic::kIr, [&] { return format("after {}:\n{}", pass, program); });
+    report_time(pass);
+  }
+
+  void report_time(std::string_view stage) {
+    const auto now = std::chrono::steady_clock::now();
+    const std::chrono::duration<double, std::milli> elapsed = now - stage_start_;
+    log(Topic::kTime, [&] { return format("{:8.1f} ms  {}", elapsed.count(), stage); });
+    stage_start_ = now;
+  }
+
+  const CompileOptions options_;
+  const codegen::Target target_;
+  std::chrono::steady_clock::time_point stage_start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+Executable compile_program(ir::Program program, const CompileOptions& options) {
+  if (!options.interpret) return Pipeline(with_defaults(options)).compile(std::move(program));
+  verify(program);
   return {[program = std::move(program)](std::span<const Tensor> inputs) {
-    return ir::interpret(program, inputs);
+    return interpret(program, inputs);
   }};
 }
 

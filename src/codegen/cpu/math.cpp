@@ -1,0 +1,191 @@
+#include "codegen/cpu/math.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/Module.h>
+
+#include <array>
+#include <limits>
+#include <span>
+
+#include "support/format.h"
+
+namespace foothill::codegen {
+namespace {
+
+// Minimax fits, lowest power first. Each was refitted after rounding the coefficients before it.
+// (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
+constexpr std::array kExp{0.49999994F, 0.16666521F, 0.041668277F, 0.008368687F, 0.0013819824F};
+// (log(1 + f) - f + f^2 / 2) / f^3 for 1 + f between 1 / sqrt(2) and sqrt(2).
+constexpr std::array kLog{0.3333333F, -0.2500082F, 0.20001242F, -0.16623409F,
+                          0.1420158F, -0.1315961F, 0.12762217F, -0.07636439F};
+// (tanh(x) - x) / x^3 in x^2, for |x| <= 0.625.
+constexpr std::array kTanh{-0.33333284F, 0.13331485F, -0.053742994F, 0.020649036F, -0.005715399F};
+// erf(x) / x - 1 in x^2, for |x| <= 1.
+constexpr std::array kErfNear{0.12837917F,  -0.3761263F,     0.11283618F,  -0.026855126F,
+                              0.005190734F, -0.00080307614F, 7.920368e-05F};
+// log(erfc(1 + t)) for t from 0 to 3.
+constexpr std::array kErfFar{-1.8496056F,  -2.6389627F,   -0.84317243F,  -0.041261863F,
+                             0.009451933F, -0.001480341F, 8.9848545e-05F};
+
+// ln(2) in two parts. The first has few enough bits that its product with an exponent is exact.
+constexpr float kLn2High = 0.693359375F;
+constexpr float kLn2Low = -2.12194440e-4F;
+constexpr int kMantissaBits = 23;
+constexpr int kExponentBias = 127;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+class InlineMath {
+ public:
+  InlineMath(Emitter& emit, Reg like)
+      : emit_(emit),
+        floats_(like->getType()),
+        integers_(Emitter::shaped_like(emit.getInt32Ty(), like)) {}
+
+  // Past these bounds the result is 0 or infinity anyway.
+  Reg exp(Reg x) { return bounded_exp(at_most(at_least(x, -104), 89), true); }
+
+  Reg log(Reg x) {
+    Reg is_subnormal = emit_.CreateFCmpOLT(x, number(std::numeric_limits<float>::min()));
+    Reg normal = emit_.CreateSelect(is_subnormal, emit_.CreateFMul(x, number(0x1p23F)), x);
+    // Splits it as 2^exponent * (1 + f), with 1 + f at least 1 / sqrt(2).
+    Reg offset = emit_.CreateSub(bits_of(normal), bits_of(number(0.70710678F)));
+    Reg exponent = emit_.CreateAShr(offset, kMantissaBits);
+    Reg mantissa = emit_.CreateSub(bits_of(normal), emit_.CreateShl(exponent, kMantissaBits));
+    Reg f = emit_.CreateFSub(from_bits(mantissa), number(1));
+    Reg power = emit_.CreateSIToFP(exponent, floats_);
+    power = emit_.CreateSelect(is_subnormal, emit_.CreateFSub(power, number(kMantissaBits)), power);
+
+    Reg tail = fused(polynomial(f, kLog), f, number(-0.5F));
+    Reg small = fused(tail, emit_.CreateFMul(f, f), emit_.CreateFMul(power, number(kLn2Low)));
+    Reg result = fused(power, number(kLn2High), emit_.CreateFAdd(f, small));
+    result = emit_.CreateSelect(emit_.CreateFCmpOEQ(x, number(kInfinity)), x, result);
+    result = emit_.CreateSelect(emit_.CreateFCmpOEQ(x, number(0)), number(-kInfinity), result);
+    return emit_.CreateSelect(emit_.CreateFCmpULT(x, number(0)), llvm::ConstantFP::getNaN(floats_),
+                              result);
+  }
+
+  Reg tanh(Reg x) {
+    Reg size = at_most(magnitude(x), 10);
+    Reg square = emit_.CreateFMul(size, size);
+    Reg near = fused(emit_.CreateFMul(polynomial(square, kTanh), square), size, size);
+    Reg grown = emit_.CreateFAdd(bounded_exp(emit_.CreateFAdd(size, size), false), number(1));
+    Reg far = emit_.CreateFSub(number(1), emit_.CreateFDiv(number(2), grown));
+    return odd_function(x, size, 0.625F, near, far);
+  }
+
+  Reg erf(Reg x) {
+    Reg size = at_most(magnitude(x), 4);
+    Reg near = fused(polynomial(emit_.CreateFMul(size, size), kErfNear), size, size);
+    Reg log_complement = polynomial(emit_.CreateFSub(size, number(1)), kErfFar);
+    Reg far = emit_.CreateFSub(number(1), bounded_exp(log_complement, false));
+    return odd_function(x, size, 1, near, far);
+  }
+
+ private:
+  Reg number(float value) const { return llvm::ConstantFP::get(floats_, value); }
+  Reg bits_of(Reg x) { return emit_.CreateBitCast(x, integers_); }
+  Reg from_bits(Reg bits) { return emit_.CreateBitCast(bits, floats_); }
+  Reg fused(Reg a, Reg b, Reg c) { return multiply_add(emit_, a, b, c); }
+  Reg magnitude(Reg x) { return emit_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x); }
+
+  // These let NaN through, and are one instruction each.
+  Reg at_least(Reg x, float bound) {
+    return emit_.CreateSelect(emit_.CreateFCmpOGT(number(bound), x), number(bound), x);
+  }
+  Reg at_most(Reg x, float bound) {
+    return emit_.CreateSelect(emit_.CreateFCmpOLT(number(bound), x), number(bound), x);
+  }
+
+  Reg polynomial(Reg x, std::span<const float> coefficients) {
+    Reg sum = number(coefficients.back());
+    for (size_t i = coefficients.size() - 1; i-- > 0;) sum = fused(sum, x, number(coefficients[i]));
+    return sum;
+  }
+
+  // NaN takes the near branch, which keeps it.
+  Reg odd_function(Reg x, Reg size, float boundary, Reg near, Reg far) {
+    Reg result = emit_.CreateSelect(emit_.CreateFCmpOGE(size, number(boundary)), far, near);
+    return emit_.CreateCopySign(result, x);
+  }
+
+  // `extreme` says that the result may overflow or be subnormal.
+  Reg bounded_exp(Reg x, bool extreme) {
+    // Adding this rounds to a whole number, and leaves that number in the low bits.
+    Reg rounder = number(0x1.8p23F);
+    Reg shifted = fused(x, number(1.44269504F), rounder);
+    Reg whole = emit_.CreateFSub(shifted, rounder);
+    Reg r = fused(whole, number(-kLn2Low), fused(whole, number(-kLn2High), x));
+    Reg growth = fused(polynomial(r, kExp), emit_.CreateFMul(r, r), r);
+    Reg mantissa = emit_.CreateFAdd(growth, number(1));
+    if (!extreme) {
+      Reg exponent_bits = emit_.CreateShl(bits_of(shifted), kMantissaBits);
+      return from_bits(emit_.CreateAdd(bits_of(mantissa), exponent_bits));
+    }
+    if (emit_.target().unit.bits == 512 && Emitter::lanes_of(x) == 16) {
+      constexpr int kCurrentRounding = 4;
+      return emit_.CreateIntrinsic(
+          llvm::Intrinsic::x86_avx512_mask_scalef_ps_512, {},
+          {mantissa, whole, mantissa, emit_.getInt16(0xFFFF), emit_.getInt32(kCurrentRounding)});
+    }
+    // Two factors, because 2^whole alone may not be a float.
+    Reg exponent = emit_.CreateSub(bits_of(shifted), bits_of(rounder));
+    Reg half = emit_.CreateAShr(exponent, 1);
+    return emit_.CreateFMul(emit_.CreateFMul(mantissa, power_of_two(half)),
+                            power_of_two(emit_.CreateSub(exponent, half)));
+  }
+
+  Reg power_of_two(Reg exponent) {
+    Reg biased = emit_.CreateAdd(exponent, llvm::ConstantInt::get(integers_, kExponentBias));
+    return from_bits(emit_.CreateShl(biased, kMantissaBits));
+  }
+
+  Emitter& emit_;
+  llvm::Type* floats_;
+  llvm::Type* integers_;
+};
+
+// A scalar takes the vector function too, so an element's result does not depend on its place.
+Reg call_sleef(Emitter& emit, ir::Op op, const Regs& operands) {
+  llvm::Type* element = operands[0]->getType()->getScalarType();
+  const int width = emit.target().unit.lanes(element->isFloatTy() ? DType::kF32 : DType::kF64);
+  const std::string shape = format("{}{}", element->isFloatTy() ? "f" : "d", width);
+  const std::string name =
+      op == ir::Op::kRem ? format("Sleef_fmod{}", shape) : format("Sleef_{}{}_u10", op, shape);
+  llvm::Type* vector = llvm::FixedVectorType::get(element, width);
+  const llvm::FunctionCallee function = emit.function().getParent()->getOrInsertFunction(
+      name, llvm::FunctionType::get(vector, std::vector(operands.size(), vector), false));
+
+  const int lanes = Emitter::lanes_of(operands[0]);
+  Regs pieces;
+  for (int first = 0; first < std::max(lanes, 1); first += width) {
+    Regs arguments;
+    for (Reg operand : operands) {
+      arguments.push_back(emit.CreateShuffleVector(emit.splat(operand, width),
+                                                   llvm::createSequentialMask(first, width, 0)));
+    }
+    pieces.push_back(emit.CreateCall(function, arguments));
+  }
+  if (lanes == 0) return emit.CreateExtractElement(pieces[0], uint64_t{0});
+  return pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(emit, pieces);
+}
+
+}  // namespace
+
+Reg multiply_add(Emitter& emit, Reg a, Reg b, Reg c) {
+  return emit.CreateIntrinsic(llvm::Intrinsic::fmuladd, {a->getType()}, {a, b, c});
+}
+
+Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands) {
+  Reg x = operands[0];
+  if (x->getType()->getScalarType()->isFloatTy()) {
+    InlineMath math(emit, x);
+    if (op == ir::Op::kExp) return math.exp(x);
+    if (op == ir::Op::kLog) return math.log(x);
+    if (op == ir::Op::kTanh) return math.tanh(x);
+    if (op == ir::Op::kErf) return math.erf(x);
+  }
+  return call_sleef(emit, op, operands);
+}
+
+}  // namespace foothill::codegen

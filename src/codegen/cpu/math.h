@@ -1,0 +1,16 @@
+// Transcendental functions of float32 and float64, on scalars or vectors.
+#pragma once
+
+#include "codegen/cpu/emitter.h"
+#include "ir/primitive.h"
+
+namespace foothill::codegen {
+
+// a * b + c, fused where the processor can.
+Reg multiply_add(Emitter& emit, Reg a, Reg b, Reg c);
+
+// Float32 exp, log, tanh and erf are inline, and within 1.5 ULP everywhere, subnormals included.
+// The rest call SLEEF's 1-ULP functions.
+Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands);
+
+}  // namespace foothill::codegen

@@ -1,0 +1,44 @@
+#include "compiler/options.h"
+
+#include <cstdlib>
+#include <sstream>
+
+#include "runtime/thread_pool.h"
+#include "support/error.h"
+
+namespace foothill {
+namespace {
+
+// 0 if the variable is unset or empty.
+int from_environment(const char* name) {
+  const char* const text = std::getenv(name);
+  if (text == nullptr || *text == '\0') return 0;
+  std::istringstream stream(text);
+  int value = 0;
+  char extra = 0;
+  if (!(stream >> value) || stream >> extra) {
+    fail(format("{} is {}, which is not a whole number", name, quote(text)),
+         "set it to a number, or unset it");
+  }
+  return value;
+}
+
+}  // namespace
+
+CompileOptions with_defaults(CompileOptions options) {
+  if (options.threads == 0) options.threads = from_environment("FOOTHILL_THREADS");
+  if (options.threads == 0) options.threads = runtime::available_cores();
+  if (options.threads < 0 || options.threads > runtime::kMostThreads) {
+    fail(format("{} threads were asked for", options.threads),
+         format("ask for 1 to {}, here or in FOOTHILL_THREADS", runtime::kMostThreads));
+  }
+  if (options.vector_bits == 0) options.vector_bits = from_environment("FOOTHILL_VECTOR_BITS");
+  if (options.vector_bits == 0) options.vector_bits = 512;
+  if (options.vector_bits != 128 && options.vector_bits != 256 && options.vector_bits != 512) {
+    fail(format("vectors of {} bits were asked for", options.vector_bits),
+         "set FOOTHILL_VECTOR_BITS to 128, 256 or 512, or unset it");
+  }
+  return options;
+}
+
+}  // namespace foothill

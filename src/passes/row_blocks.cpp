@@ -1,0 +1,155 @@
+#include "passes/row_blocks.h"
+
+#include <algorithm>
+
+#include "passes/ordering.h"
+#include "passes/views.h"
+
+namespace foothill::passes {
+namespace {
+
+using ir::NodeId;
+
+// With fewer rows, a stage of its own can be shared among more threads.
+constexpr int64_t kFewestRows = 4;
+constexpr size_t kLongestChain = 24;
+
+// The number of rows that a stage insists on. A map takes any.
+std::optional<Expr> own_rows(const Stage& stage) {
+  const Exprs& outer = stage.nests[0].outer;
+  if (stage.group->kind == GroupKind::kReduction) return product(outer);
+  if (stage.group->kind == GroupKind::kMatMul) return outer[0] * outer[1];
+  return std::nullopt;
+}
+
+bool may_chain(const Stage& stage) {
+  const GroupKind kind = stage.group->kind;
+  // A matmul with one right operand would stream all of it again for each block.
+  return kind == GroupKind::kMap || kind == GroupKind::kReduction ||
+         (kind == GroupKind::kMatMul && stage.nests[0].outer[0] != 1);
+}
+
+// The row that each point of the nest belongs to, if its leading loops make up `rows`.
+std::optional<Expr> row_of(const loops::Nest& nest, const Expr& rows) {
+  const Exprs coordinates = coordinates_of(nest.outer);
+  for (size_t count = 1; count <= nest.outer.size(); ++count) {
+    const auto leading = std::span(nest.outer).first(count);
+    if (product(leading) == rows) return flatten(coordinates, leading);
+  }
+  return std::nullopt;
+}
+
+class Chainer {
+ public:
+  explicit Chainer(const ir::Program& program) : program_(program), writer_(program.size(), -1) {}
+
+  void add(Stage stage) {
+    std::vector<ClusterId> needs;
+    for (const NodeId buffer : reads_of(program_, stage)) {
+      if (writer_[buffer] >= 0) needs.push_back(writer_[buffer]);
+    }
+    const std::vector<ClusterId> producers = needs;
+    if (last_host_step_ >= 0) needs.push_back(last_host_step_);
+    const auto joined = std::ranges::find_if(producers, [&](ClusterId id) {
+      return ordering_.can_join(id, needs) && shared_rows(id, stage).has_value();
+    });
+    ClusterId id = 0;
+    if (joined != producers.end()) {
+      id = *joined;
+      chains_[id].rows = shared_rows(id, stage);
+      ordering_.join(id, needs);
+    } else {
+      id = ordering_.start(needs);
+      chains_.emplace_back();
+    }
+    if (stage.group->kind == GroupKind::kHost) last_host_step_ = id;
+    for (const NodeId buffer : writes_of(stage)) writer_[buffer] = id;
+    chains_[id].stages.push_back(std::move(stage));
+  }
+
+  std::vector<Chain> finish() {
+    std::vector<Chain> sorted;
+    for (const ClusterId id : ordering_.sorted()) sorted.push_back(std::move(chains_[id]));
+    return sorted;
+  }
+
+ private:
+  // The number of rows with which `stage` could run at the end of a chain.
+  std::optional<Expr> shared_rows(ClusterId id, const Stage& stage) const {
+    const Chain& chain = chains_[id];
+    const Stage& first = chain.stages[0];
+    if (!may_chain(first) || !may_chain(stage) || chain.stages.size() >= kLongestChain) {
+      return std::nullopt;
+    }
+    std::optional<Expr> rows = chain.rows ? chain.rows : own_rows(first);
+    if (!rows) rows = own_rows(stage);
+    const auto keeps_to_rows = [&](const Stage& member) {
+      return own_rows(member).value_or(*rows) == *rows && stays_in_row(member.nests[0], *rows, id);
+    };
+    const bool fits = rows && rows->range().high >= kFewestRows && keeps_to_rows(stage) &&
+                      (chain.rows || keeps_to_rows(first));
+    return fits ? rows : std::nullopt;
+  }
+
+  // True if the nest's stores, and its loads of what the chain writes, keep to the current row.
+  bool stays_in_row(const loops::Nest& nest, const Expr& rows, ClusterId chain) const {
+    const auto row = row_of(nest, rows);
+    if (!row) return false;
+    const auto is_local = [&](NodeId buffer, const Expr& address) {
+      const auto width = exact_div(program_[buffer].type.count(), rows);
+      if (!width) return false;
+      const Expr column = address - *row * *width;
+      return prove_nonnegative(column) && prove_nonnegative(*width - 1 - column);
+    };
+    const auto store_is_local = [&](const loops::Store& store) {
+      return is_local(store.buffer, store.address);
+    };
+    return std::ranges::all_of(nest.inner_stores, store_is_local) &&
+           std::ranges::all_of(nest.outer_stores, store_is_local) &&
+           std::ranges::all_of(nest.values, [&](const loops::Value& value) {
+             return value.kind != loops::ValueKind::kLoad || writer_[value.buffer] != chain ||
+                    is_local(value.buffer, value.expr);
+           });
+  }
+
+  const ir::Program& program_;
+  Ordering ordering_;
+  std::vector<Chain> chains_;
+  std::vector<ClusterId> writer_;
+  // It may bind symbols, which any later stage may use.
+  ClusterId last_host_step_ = -1;
+};
+
+}  // namespace
+
+std::vector<NodeId> reads_of(const ir::Program& program, const Stage& stage) {
+  std::vector<NodeId> buffers;
+  if (stage.group->kind == GroupKind::kHost) {
+    for (const NodeId operand : program[stage.group->leader].operands) {
+      buffers.push_back(strip_reshapes(program, operand));
+    }
+  }
+  for (const loops::Nest& nest : stage.nests) {
+    for (const loops::Value& value : nest.values) {
+      if (value.kind == loops::ValueKind::kLoad) buffers.push_back(value.buffer);
+    }
+  }
+  return buffers;
+}
+
+std::vector<NodeId> writes_of(const Stage& stage) {
+  const GroupKind kind = stage.group->kind;
+  if (kind == GroupKind::kHost || kind == GroupKind::kConcat) return stage.group->outer;
+  std::vector<NodeId> buffers;
+  for (const loops::Store& store : stage.nests[0].inner_stores) buffers.push_back(store.buffer);
+  for (const loops::Store& store : stage.nests[0].outer_stores) buffers.push_back(store.buffer);
+  return buffers;
+}
+
+std::vector<Chain> form_chains(const ir::Program& program, std::vector<Stage> stages) {
+  Chainer chainer(program);
+  for (Stage& stage : stages) chainer.add(std::move(stage));
+  return chainer.finish();
+}
+
+}  // namespace foothill::passes

@@ -1,0 +1,27 @@
+// The rewrite rules. None changes a result, except where its comment says how.
+#pragma once
+
+#include "loops/tile.h"
+#include "passes/rewriter.h"
+
+namespace foothill::passes {
+
+// Identities that hold for NaN, infinities and signed zeros too.
+std::optional<ir::Value> simplify_algebra(Rewriter& rewriter, const ir::Node& node);
+
+// Merges views and reshapes, and drops those that do nothing.
+std::optional<ir::Value> simplify_views(Rewriter& rewriter, const ir::Node& node);
+
+// Moves a transpose below the work that follows it, where it can cancel with the next. This is
+// what keeps a convolutional network channels-last from its first layer to its last.
+std::optional<ir::Value> sink_transposes(Rewriter& rewriter, const ir::Node& node);
+
+// Reduces a long axis in two stages when there are too few results to share among threads. This
+// reorders the sum, by shape alone, and makes it more accurate.
+std::optional<ir::Value> split_reductions(Rewriter& rewriter, const ir::Node& node);
+
+// Copies the right operand of each matmul into panels, or makes a matmul that is too thin for a
+// register tile into a reduction. Run it after `simplify_views`, which would undo the copy.
+Rule pack_matmuls(const loops::VectorUnit& unit);
+
+}  // namespace foothill::passes

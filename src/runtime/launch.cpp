@@ -1,0 +1,175 @@
+#include "runtime/launch.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "ir/binding.h"
+#include "runtime/thread_pool.h"
+
+namespace foothill::runtime {
+namespace {
+
+// In vector instructions: a few microseconds, which is what it takes to bring in a worker.
+constexpr double kWorkForOneThread = 12000;
+constexpr int64_t kTasksPerThread = 4;
+// A chain's block should stay in the first-level cache, and a matmul's rows in the second.
+constexpr int64_t kChainBlockBytes = int64_t{32} << 10;
+constexpr int64_t kMatMulBlockBytes = int64_t{384} << 10;
+constexpr int64_t kFewestMatMulRows = 96;
+constexpr int64_t kCacheLine = 64;
+
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
+
+class Launch {
+ public:
+  Launch(const Plan& plan, const KernelStep& step, Frame& frame)
+      : plan_(plan), step_(step), frame_(frame), rows_(size(step.rows)) {}
+
+  std::optional<Error> run(int most_threads) {
+    if (rows_ == 0) return std::nullopt;
+    const double work = bind_calls();
+    threads_ = static_cast<int>(std::clamp<double>(work / kWorkForOneThread, 1, most_threads));
+    if (step_.calls.size() > 1) {
+      run_chain();
+    } else if (step_.calls[0].panels) {
+      run_matmul();
+    } else {
+      run_single();
+    }
+    if (!failed_.load(std::memory_order_relaxed)) return std::nullopt;
+    const int32_t origin = step_.calls[failed_call_].lookup_origins.at(fault_.lookup);
+    return Error(ErrorKind::kInvalid, ir::index_out_of_range(fault_.index, fault_.size),
+                 plan_.origins[origin]);
+  }
+
+ private:
+  int64_t size(const Expr& e) const { return evaluate(e, frame_.symbols); }
+
+  double bind_calls() {
+    frame_.calls.clear();
+    frame_.arguments.clear();
+    frame_.parameters.clear();
+    double work = 0;
+    for (const KernelCall& call : step_.calls) {
+      frame_.calls.push_back({frame_.arguments.size(), frame_.parameters.size(), size(call.units),
+                              call.panels ? size(call.panels->count) : 1});
+      for (const BufferId id : call.buffers) frame_.arguments.push_back(frame_.addresses[id]);
+      for (const Expr& parameter : call.parameters) frame_.parameters.push_back(size(parameter));
+      work += static_cast<double>(size(call.points)) * call.cost;
+    }
+    return work;
+  }
+
+  void invoke(size_t position, const std::vector<std::byte*>& arguments, const WorkRange& range) {
+    if (range.begin >= range.end || range.first_panel >= range.end_panel ||
+        failed_.load(std::memory_order_relaxed)) {
+      return;
+    }
+    const BoundCall& call = frame_.calls[position];
+    Fault fault{};
+    const bool succeeded = plan_.kernels[step_.calls[position].kernel].function(
+        arguments.data() + call.first_argument, frame_.parameters.data() + call.first_parameter,
+        &range, &fault);
+    if (!succeeded && !failed_.exchange(true)) {
+      fault_ = fault;
+      failed_call_ = position;
+    }
+  }
+
+  // The rows of a block when the step is cut into about `blocks`.
+  int64_t block_rows(int64_t blocks) const {
+    return round_up(divide_up(rows_, blocks), step_.row_multiple);
+  }
+
+  int64_t wanted_tasks() const { return threads_ == 1 ? 1 : threads_ * kTasksPerThread; }
+
+  void run_single() {
+    if (threads_ == 1) return invoke(0, frame_.arguments, {0, rows_, 0, 1});
+    const int64_t block = block_rows(wanted_tasks());
+    parallel_for(threads_, divide_up(rows_, block), [&](int64_t task, int) {
+      invoke(0, frame_.arguments, {task * block, std::min(rows_, (task + 1) * block), 0, 1});
+    });
+  }
+
+  // Panels are shared out first, so that with few rows each thread reads only its own weights.
+  void run_matmul() {
+    const int64_t panels = frame_.calls[0].panels;
+    if (panels == 0) return;
+    const int64_t row_bytes = std::max<int64_t>(size(step_.calls[0].panels->row_bytes), 1);
+    const int64_t cached_rows = std::max(kMatMulBlockBytes / row_bytes, kFewestMatMulRows);
+    int64_t blocks = divide_up(rows_, cached_rows);
+    if (blocks * panels < threads_ || (blocks * panels) % threads_ != 0) {
+      blocks = std::max(blocks, divide_up(wanted_tasks(), panels));
+    }
+    const int64_t block = block_rows(blocks);
+    parallel_for(threads_, divide_up(rows_, block) * panels, [&](int64_t task, int) {
+      const int64_t begin = task / panels * block;
+      const int64_t panel = task % panels;
+      invoke(0, frame_.arguments, {begin, std::min(rows_, begin + block), panel, panel + 1});
+    });
+  }
+
+  // Returns the scratch memory that one thread needs.
+  size_t place_row_blocks(int64_t block) {
+    frame_.row_blocks.clear();
+    size_t bytes = 0;
+    for (const BufferId id : step_.row_blocks) {
+      const int64_t row_bytes = size(plan_.buffers[id].bytes);
+      size_t argument = 0;
+      for (const KernelCall& call : step_.calls) {
+        for (const BufferId used : call.buffers) {
+          if (used == id) frame_.row_blocks.push_back({argument, bytes, row_bytes});
+          ++argument;
+        }
+      }
+      bytes += round_up(row_bytes * block, kCacheLine);
+    }
+    return bytes;
+  }
+
+  void run_chain() {
+    const int64_t row_bytes = std::max<int64_t>(size(step_.row_bytes), 1);
+    const int64_t cached_rows = std::max<int64_t>(kChainBlockBytes / row_bytes, 1);
+    const int64_t block =
+        std::min(rows_, block_rows(std::max(wanted_tasks(), divide_up(rows_, cached_rows))));
+    const size_t scratch_bytes = place_row_blocks(block);
+    frame_.threads.resize(std::max<size_t>(frame_.threads.size(), threads_));
+    for (int thread = 0; thread < threads_; ++thread) {
+      frame_.threads[thread].scratch.reserve(scratch_bytes);
+      frame_.threads[thread].arguments = frame_.arguments;
+    }
+    parallel_for(threads_, divide_up(rows_, block), [&](int64_t task, int thread) {
+      ThreadMemory& memory = frame_.threads[thread];
+      const int64_t begin = task * block;
+      const int64_t end = std::min(rows_, begin + block);
+      // Kernels address whole tensors, so they are given where row 0 would be.
+      const auto scratch = reinterpret_cast<uintptr_t>(memory.scratch.reserve(scratch_bytes));
+      for (const RowBlock& buffer : frame_.row_blocks) {
+        memory.arguments[buffer.argument] =
+            std::bit_cast<std::byte*>(scratch + buffer.offset - begin * buffer.row_bytes);
+      }
+      for (size_t position = 0; position < frame_.calls.size(); ++position) {
+        const BoundCall& call = frame_.calls[position];
+        invoke(position, memory.arguments, {begin * call.units, end * call.units, 0, call.panels});
+      }
+    });
+  }
+
+  const Plan& plan_;
+  const KernelStep& step_;
+  Frame& frame_;
+  const int64_t rows_;
+  int threads_ = 1;
+  std::atomic<bool> failed_ = false;
+  Fault fault_{};
+  size_t failed_call_ = 0;
+};
+
+}  // namespace
+
+std::optional<Error> launch(const Plan& plan, const KernelStep& step, Frame& frame, int threads) {
+  return Launch(plan, step, frame).run(threads);
+}
+
+}  // namespace foothill::runtime
