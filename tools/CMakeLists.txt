@@ -22,19 +22,29 @@ target_include_directories(foothill_client INTERFACE
   ${PROJECT_BINARY_DIR}/opp/built-in/op_proto/inc ${PROJECT_BINARY_DIR}/opp)
 target_link_libraries(foothill_client INTERFACE foothill Threads::Threads)
 
-file(GLOB command_sources CONFIGURE_DEPENDS foothill/*.cpp)
-add_executable(foothill_command ${command_sources})
-add_dependencies(foothill_command op_headers)
-target_link_libraries(foothill_command PRIVATE
-  foothill foothill_settings CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(foothill_command PRIVATE FOOTHILL_VERSION="${PROJECT_VERSION}")
-# Neither program does any work to speak of, and optimising their templates takes long.
-target_compile_options(foothill_command PRIVATE -O0)
-target_compile_options(foothill_op_headers PRIVATE -O0)
-set_target_properties(foothill_command PROPERTIES
-  OUTPUT_NAME foothill
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-  INSTALL_RPATH "$ORIGIN/../lib64")
+add_library(foothill_tool_common OBJECT common/json.cpp)
+target_include_directories(foothill_tool_common PUBLIC .)
+target_link_libraries(foothill_tool_common PUBLIC foothill_settings nlohmann_json::nlohmann_json)
+target_compile_definitions(foothill_tool_common PUBLIC FOOTHILL_VERSION="${PROJECT_VERSION}")
 
-install(TARGETS foothill foothill_command LIBRARY DESTINATION lib64 RUNTIME DESTINATION bin)
+# Adds the target <name>_command: the program bin/<name>, from the folder of that name.
+function(foothill_add_command name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(${name}_command ${sources})
+  target_link_libraries(${name}_command PRIVATE foothill foothill_tool_common CLI11::CLI11 ${ARGN})
+  set_target_properties(${name}_command PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    INSTALL_RPATH "$ORIGIN/../lib64")
+  install(TARGETS ${name}_command RUNTIME DESTINATION bin)
+endfunction()
+
+foothill_add_command(atc)
+foothill_add_command(foothill)
+add_dependencies(foothill_command op_headers)
+# These do no work to speak of, and optimising their templates takes long.
+set_source_files_properties(atc/flags.cpp atc/modes.cpp common/json.cpp foothill/main.cpp
+  foothill/ops.cpp op_headers/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+install(TARGETS foothill LIBRARY DESTINATION lib64)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/opp DESTINATION .)

@@ -15,5 +15,9 @@ def _become(name: str) -> NoReturn:
     os.execv(program, [program, *sys.argv[1:]])
 
 
+def atc() -> NoReturn:
+    _become("atc")
+
+
 def foothill() -> NoReturn:
     _become("foothill")

@@ -3,12 +3,11 @@
 #include <utility>
 
 #include "compiler/model.h"
-#include "graph/model_file.h"
 #include "support/error.h"
 
 namespace foothill::api {
 
-Buffer build_model(graph::Graph graph, const Options& options) {
+graph::ModelFile build_model(graph::Graph graph, const Options& options) {
   const graph::Strings unknown = check_options(options);
   if (!unknown.empty()) {
     fail(format("the option {} is unknown", quote(unknown.front())),
@@ -18,7 +17,7 @@ Buffer build_model(graph::Graph graph, const Options& options) {
   only_checking.fold_weights = false;
   const Model model(apply_options(std::move(graph), options), only_checking);
   model.compile();
-  return graph::write_model({model.standalone_graph(), merge_options({}, options)});
+  return {model.standalone_graph(), merge_options({}, options)};
 }
 
 }  // namespace foothill::api

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "graph/model_file.h"
 #include "import/lfs.h"
 #include "import/onnx/model.h"
 #include "support/error.h"
@@ -33,16 +32,18 @@ graph::Graph load_onnx(std::span<const std::byte> contents, const std::filesyste
 
 }  // namespace
 
-graph::Graph load_graph(const std::filesystem::path& path) {
+graph::ModelFile load_model(const std::filesystem::path& path) {
   const Buffer contents = read_file(path.string());
   try {
-    if (graph::is_model_file(contents.bytes())) return graph::read_model(contents).graph;
-    return load_onnx(contents.bytes(), path);
+    if (graph::is_model_file(contents.bytes())) return graph::read_model(contents);
+    return {load_onnx(contents.bytes(), path)};
   } catch (Error& error) {
     error.add_place(format("file {}", quote(path.string())));
     throw;
   }
 }
+
+graph::Graph load_graph(const std::filesystem::path& path) { return load_model(path).graph; }
 
 graph::Graph load_graph(std::span<const std::byte> bytes) {
   return graph::is_model_file(bytes) ? graph::read_model(bytes).graph : load_onnx(bytes, {});

@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <span>
 
-#include "graph/graph.h"
+#include "graph/model_file.h"
 
 namespace foothill {
 
 // An error names the file. The graph owns its weights, so the file may change afterwards.
 graph::Graph load_graph(const std::filesystem::path& path);
+// The same, with the options that an .om was built with.
+graph::ModelFile load_model(const std::filesystem::path& path);
 
 // The bytes are needed only during the call. They cannot refer to ONNX external data, which is
 // found through the model's folder.

@@ -1,37 +1,18 @@
-#include <cmath>
-#include <nlohmann/json.hpp>
-
 #include "api/prototypes.h"
 #include "commands.h"
+#include "common/json.h"
 #include "support/format.h"
 
 namespace foothill::tool {
 namespace {
 
 using graph::PortKind;
-using Json = nlohmann::ordered_json;
 
-struct ToJson {
-  template <typename T>
-  Json operator()(const T& value) const {
-    return value;
-  }
-  // JSON has no number for an infinity.
-  Json operator()(double value) const {
-    return std::isfinite(value) ? Json(value) : Json(format("{}", value));
-  }
-  Json operator()(DType dtype) const { return numpy_name(dtype); }
-  Json operator()(const Tensor& tensor) const {
-    return tensor.present() ? Json(to_string(tensor)) : Json();
-  }
-  Json operator()(const graph::GraphPtr&) const { return {}; }
-  template <typename T>
-  Json operator()(const std::vector<T>& values) const {
-    Json list = Json::array();
-    for (const T& value : values) list.push_back((*this)(value));
-    return list;
-  }
-};
+// The ONNX operator set that the operator belongs to, as a model's opset_import names it.
+Json operator_set(const graph::OpDef& def) {
+  if (def.domain == graph::kGeDomain) return {};
+  return def.domain == graph::kOnnxDomain ? "ai.onnx" : def.domain;
+}
 
 Json port_json(const graph::PortDef& port) {
   std::string_view kind = "required";
@@ -42,12 +23,17 @@ Json port_json(const graph::PortDef& port) {
 }
 
 Json prototype_json(const graph::OpDef& def) {
-  Json op = {{"name", def.type},         {"domain", def.domain},
-             {"since", def.since},       {"header", def.header.empty() ? Json() : Json(def.header)},
-             {"doc", def.doc},           {"inputs", Json::array()},
-             {"outputs", Json::array()}, {"attributes", Json::array()}};
+  Json op = {{"name", def.type},
+             {"domain", def.domain == graph::kGeDomain ? graph::kGeDomain : graph::kOnnxDomain},
+             {"operator_set", operator_set(def)},
+             {"since", def.since},
+             {"header", def.header.empty() ? Json() : Json(def.header)},
+             {"doc", def.doc},
+             {"inputs", Json::array()},
+             {"outputs", Json::array()},
+             {"attributes", Json::array()}};
   for (const graph::PortDef& port : def.inputs) {
-    op["inputs"].emplace_back(port_json(port))["dtypes"] = ToJson()(port.types.members());
+    op["inputs"].emplace_back(port_json(port))["dtypes"] = attribute_json(port.types.members());
   }
   for (const graph::PortDef& port : def.outputs) op["outputs"].push_back(port_json(port));
   for (const graph::AttrDef& attr : def.attributes) {
@@ -55,7 +41,7 @@ Json prototype_json(const graph::OpDef& def) {
         op["attributes"].emplace_back(Json{{"name", attr.name},
                                            {"type", graph::attribute_type_name(attr.value)},
                                            {"required", attr.required}});
-    if (attr.has_default) entry["default"] = std::visit(ToJson(), attr.value);
+    if (attr.has_default) entry["default"] = attribute_json(attr.value);
   }
   return op;
 }
@@ -76,7 +62,7 @@ std::string prototype_line(const graph::OpDef& def) {
   for (const graph::AttrDef& attr : def.attributes) {
     parameters.push_back(format("{}{}: {}", attr.name, attr.required || attr.has_default ? "" : "?",
                                 graph::attribute_type_name(attr.value)));
-    if (attr.has_default) parameters.back() += " = " + std::visit(ToJson(), attr.value).dump();
+    if (attr.has_default) parameters.back() += " = " + attribute_json(attr.value).dump();
   }
   const std::string opset = def.domain == graph::kGeDomain ? "" : format("-{}", def.since);
   return format("{:5} {}{}({}) -> {}\n", def.domain, def.type, opset, join(parameters),
@@ -95,7 +81,7 @@ std::string ops(bool as_json) {
       lines += prototype_line(*def);
     }
   }
-  return as_json ? list.dump(2) + "\n" : lines;
+  return as_json ? json_text(list) : lines;
 }
 
 }  // namespace foothill::tool

@@ -55,9 +55,9 @@ void aclgrphBuildFinalize() { defaults.set({}); }
 graphStatus aclgrphBuildModel(const Graph& graph, const api::ClientOptions& options,
                               ModelBufferData& model) {
   return build_call([&] {
-    const foothill::Buffer file =
+    const foothill::Buffer file = foothill::graph::write_model(
         api::build_model(api::to_engine(api::state_of(graph)),
-                         api::merge_options(defaults.get(), api::to_engine(options)));
+                         api::merge_options(defaults.get(), api::to_engine(options))));
     model = {{file.data, reinterpret_cast<uint8_t*>(file.data.get())}, file.size};
   });
 }
