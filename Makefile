@@ -43,7 +43,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 help:
 	@echo "make demo    build, then run a C++ and a Python example"
 	@echo "make test    build, then run the C++ and Python tests"
-	@echo "make bench   build, then compare speed with ONNX Runtime (downloads a model)"
+	@echo "make bench   build, then compare speed with other engines (downloads a model)"
 	@echo "make models  build, then check nine pretrained models (downloads them, and PyTorch)"
 	@echo "make lint    check formatting, clang-tidy, ruff and mypy"
 	@echo "make format  reformat the sources, with the tools that make lint installs"
@@ -60,9 +60,10 @@ test:
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
 	"$(BIN)/pytest" -q
 
+# BENCH holds arguments: make bench BENCH="fused --threads 1".
 bench:
 	$(call install,,[bench],OFF)
-	"$(BIN)/python" bench/run.py
+	"$(BIN)/python" bench/run.py $(BENCH)
 
 # MODELS picks some: make models MODELS="resnet-50 bert".
 models:
