@@ -41,6 +41,7 @@ int compare_exprs(const Expr& a, const Expr& b) {
 
 Expr finish_atom(AtomNode node) {
   node.hash = hash_combine(static_cast<size_t>(node.kind) + 1, node.id);
+  for (const char letter : node.name) node.hash = hash_combine(node.hash, letter);
   for (const Expr& operand : node.operands) {
     node.hash = hash_combine(node.hash, operand.hash());
     if (node.kind == AtomKind::kCoordinate) continue;
