@@ -1,7 +1,7 @@
 """Continues a text, with distilgpt2 and a key-value cache.
 
     pip install ".[models]"
-    python examples/python/generate_text.py ["Once upon a time"] [--tokens 40]
+    python examples/python/generate_text.py ["Once upon a time"] [--tokens 40] [--seed 0]
 
 The first run downloads the model from Hugging Face, exports it to ONNX and saves it as an .om file.
 """
@@ -33,6 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Continues a text.")
     parser.add_argument("text", nargs="?", default="The best way to learn a language is")
     parser.add_argument("--tokens", type=int, default=40, help="the most to add")
+    parser.add_argument("--seed", type=int, default=0, help="another gives another text")
     arguments = parser.parse_args()
 
     config, tokenizer = AutoConfig.from_pretrained(NAME), AutoTokenizer.from_pretrained(NAME)
@@ -49,6 +50,7 @@ def main() -> None:
     empty = np.zeros((1, config.n_head, 0, config.n_embd // config.n_head), np.float32)
     cache, seen = [empty] * len(names), 0
 
+    random = np.random.default_rng(arguments.seed)
     printer = TextStreamer(tokenizer, skip_special_tokens=True)
     printer.put(np.array(tokens))
     for _ in range(arguments.tokens):
@@ -61,7 +63,11 @@ def main() -> None:
             }
         )
         seen = len(tokens)
-        tokens.append(int(logits[0, -1].argmax()))
+        # Always taking the likeliest token soon repeats itself, so draw from the best few.
+        scores = logits[0, -1]
+        best = np.argsort(-scores)[:20]
+        weights = np.exp(scores[best] - scores.max())
+        tokens.append(int(random.choice(best, p=weights / weights.sum())))
         if tokens[-1] == tokenizer.eos_token_id:
             break
         printer.put(np.array(tokens[-1:]))

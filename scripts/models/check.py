@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
-from engines import Array, open_through_atc, open_with_foothill, open_with_onnxruntime
+from engines import Array, open_through_atc, open_with_foothill
 from scenarios import SCENARIOS, Outcome
 from sources import folder_of
 
@@ -35,7 +35,7 @@ def compare(what: str, got: Outcome, wanted: Outcome, tolerance: float) -> float
 
 def check(name: str) -> str:
     scenario, folder = SCENARIOS[name], folder_of(name)
-    expected = scenario.play(folder, open_with_onnxruntime)
+    expected = scenario.play(folder, scenario.reference)
     direct = scenario.play(folder, open_with_foothill)
     error = compare("the ONNX file", direct, expected, scenario.tolerance)
     compare("the .om file", scenario.play(folder, open_through_atc), direct, 0)

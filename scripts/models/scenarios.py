@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 import skimage.data
+import torch
 import transformers
 from engines import Array, Arrays, Engine, Opener, open_with_onnxruntime
-from sources import folder_of
+from sources import WHISPER, folder_of
 
 
 @dataclass
@@ -186,10 +187,26 @@ def transcribe(folder: Path, open_model: Opener) -> Outcome:
     return encode_and_decode(folder, open_model, feeds, ids)
 
 
+def open_whisper_precisely(path: Path) -> Engine:
+    """ONNX Runtime's own rounding in the encoder would take up much of the tolerance."""
+    engine = open_with_onnxruntime(path)
+    if path.name != "encoder_model.onnx":
+        return engine
+    encoder = transformers.WhisperModel.from_pretrained(WHISPER).encoder.double()
+
+    def run(feeds: Arrays) -> Arrays:
+        with torch.no_grad():
+            states = encoder(torch.tensor(feeds["input_features"]).double()).last_hidden_state
+        return {"last_hidden_state": states.float().numpy()}
+
+    return Engine(engine.inputs, run)
+
+
 @dataclass(frozen=True)
 class Scenario:
     play: Callable[[Path, Opener], Outcome]
     tolerance: float = 1e-4  # As a fraction of each output's largest magnitude.
+    reference: Opener = open_with_onnxruntime
 
 
 SCENARIOS = {
@@ -199,7 +216,7 @@ SCENARIOS = {
     "bert": Scenario(fill_masks),
     "distilgpt2": Scenario(continue_text),
     "t5-small": Scenario(translate),
-    "whisper-tiny": Scenario(transcribe),
+    "whisper-tiny": Scenario(transcribe, reference=open_whisper_precisely),
     "piper": Scenario(speak, 1e-3),
     # A last-bit difference can move an activation by one of its 255 steps, in every layer.
     "minilm-int8": Scenario(match_sentences, 5e-2),

@@ -30,6 +30,7 @@ def published(repository: str, files: dict[str, str]) -> Source:
     return download
 
 
+WHISPER = "openai/whisper-tiny"
 PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 SOURCES = {
@@ -39,7 +40,7 @@ SOURCES = {
     "bert": exported("google-bert/bert-base-uncased", "fill-mask"),
     "distilgpt2": exported("distilbert/distilgpt2", "text-generation-with-past"),
     "t5-small": exported("google-t5/t5-small", "text2text-generation-with-past"),
-    "whisper-tiny": exported("openai/whisper-tiny", "automatic-speech-recognition-with-past"),
+    "whisper-tiny": exported(WHISPER, "automatic-speech-recognition-with-past"),
     "piper": published(
         "rhasspy/piper-voices", {"model.onnx": PIPER_VOICE, "config.json": PIPER_VOICE + ".json"}
     ),
