@@ -159,15 +159,49 @@ Reg call_sleef(Emitter& emit, ir::Op op, const Regs& operands) {
   const int lanes = Emitter::lanes_of(operands[0]);
   Regs pieces;
   for (int first = 0; first < std::max(lanes, 1); first += width) {
+    // After a matmul of a wider type there are too few lanes, so they repeat.
+    std::vector<int> picked(width);
+    for (int lane = 0; lane < width; ++lane) picked[lane] = (first + lane) % std::max(lanes, 1);
     Regs arguments;
     for (Reg operand : operands) {
-      arguments.push_back(emit.CreateShuffleVector(emit.splat(operand, width),
-                                                   llvm::createSequentialMask(first, width, 0)));
+      arguments.push_back(emit.CreateShuffleVector(emit.splat(operand, width), picked));
     }
     pieces.push_back(emit.CreateCall(function, arguments));
   }
   if (lanes == 0) return emit.CreateExtractElement(pieces[0], uint64_t{0});
-  return pieces.size() == 1 ? pieces[0] : llvm::concatenateVectors(emit, pieces);
+  if (pieces.size() > 1) return llvm::concatenateVectors(emit, pieces);
+  return emit.CreateShuffleVector(pieces[0], llvm::createSequentialMask(0, lanes, 0));
+}
+
+// These overflow inside SLEEF for some arguments whose result is finite.
+bool overflows_early(ir::Op op) {
+  using enum ir::Op;
+  return op == kRem || op == kPow || op == kExp || op == kLog1p || op == kSinh || op == kCosh ||
+         op == kAsinh || op == kAcosh;
+}
+
+// Asks the C library again wherever `result` is not finite.
+Reg mend_overflow(Emitter& emit, ir::Op op, const Regs& operands, Reg result) {
+  llvm::Type* element = result->getType()->getScalarType();
+  const llvm::FunctionCallee function = emit.function().getParent()->getOrInsertFunction(
+      format("{}{}", op == ir::Op::kRem ? "fmod" : to_string(op), element->isFloatTy() ? "f" : ""),
+      llvm::FunctionType::get(element, std::vector(operands.size(), element), false));
+  // Zero is never the cause, and it fills the lanes past the end of a row.
+  Reg doubtful =
+      emit.CreateAnd(emit.createIsFPClass(result, llvm::fcNan | llvm::fcInf),
+                     emit.createIsFPClass(operands[0], llvm::fcNormal | llvm::fcSubnormal));
+  return emit.when(emit.any(doubtful), {result}, [&]() -> Regs {
+    const int lanes = Emitter::lanes_of(result);
+    if (lanes == 0) return {emit.CreateCall(function, operands)};
+    const Regs again = emit.loop(
+        emit.integer(0), emit.integer(lanes), 1, {result}, [&](Reg lane, const Regs& now) -> Regs {
+          Regs arguments;
+          for (Reg operand : operands)
+            arguments.push_back(emit.CreateExtractElement(operand, lane));
+          return {emit.CreateInsertElement(now[0], emit.CreateCall(function, arguments), lane)};
+        });
+    return {emit.CreateSelect(doubtful, again[0], result)};
+  })[0];
 }
 
 }  // namespace
@@ -185,7 +219,8 @@ Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands) {
     if (op == ir::Op::kTanh) return math.tanh(x);
     if (op == ir::Op::kErf) return math.erf(x);
   }
-  return call_sleef(emit, op, operands);
+  Reg result = call_sleef(emit, op, operands);
+  return overflows_early(op) ? mend_overflow(emit, op, operands, result) : result;
 }
 
 }  // namespace foothill::codegen

@@ -10,7 +10,7 @@ namespace foothill::codegen {
 Reg multiply_add(Emitter& emit, Reg a, Reg b, Reg c);
 
 // Float32 exp, log, tanh and erf are inline, and within 1.5 ULP everywhere, subnormals included.
-// The rest call SLEEF's 1-ULP functions.
+// The rest call SLEEF's 1-ULP functions, and the C library where those overflow too early.
 Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands);
 
 }  // namespace foothill::codegen

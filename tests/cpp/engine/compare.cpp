@@ -8,6 +8,7 @@
 #include <random>
 
 #include "compiler/pipeline.h"
+#include "ir/binding.h"
 #include "ir/interpreter.h"
 #include "ir/text.h"
 
@@ -22,6 +23,10 @@ double unit_in_last_place(DType dtype, double value) {
   return std::ldexp(1.0, std::max(std::ilogb(value), least_exponent) - digits);
 }
 
+bool is_transcendental(ir::Op op) { return op >= ir::Op::kExp && op <= ir::Op::kAtanh; }
+
+}  // namespace
+
 bool same_element(DType dtype, Scalar actual, Scalar expected, double ulps) {
   if (!is_float(dtype)) return actual.as_unsigned() == expected.as_unsigned();
   const double a = actual.as_double();
@@ -30,10 +35,6 @@ bool same_element(DType dtype, Scalar actual, Scalar expected, double ulps) {
   if (a == b) return std::signbit(a) == std::signbit(b);
   return std::isfinite(b) && std::fabs(a - b) <= ulps * unit_in_last_place(dtype, b);
 }
-
-bool is_transcendental(ir::Op op) { return op >= ir::Op::kExp && op <= ir::Op::kAtanh; }
-
-}  // namespace
 
 ::testing::AssertionResult same_values(const Tensor& actual, const Tensor& expected, double ulps) {
   if (actual.dtype() != expected.dtype() || actual.shape() != expected.shape()) {
@@ -65,6 +66,24 @@ Tensor whole_numbers(DType dtype, const Ints& shape, uint32_t seed) {
   const Tensor tensor(dtype, shape);
   for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, static_cast<int>(random() % 9) - 4);
   return tensor;
+}
+
+Tensors whole_number_inputs(const ir::Program& program, const Ints& symbols) {
+  Tensors inputs;
+  for (const ir::NodeId id : program.inputs) {
+    const ir::Type& type = program[id].type;
+    inputs.push_back(whole_numbers(type.dtype, ir::evaluate_shape(type.shape, symbols), id));
+  }
+  return inputs;
+}
+
+std::string error_from(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
 }
 
 ::testing::AssertionResult matches_interpreter(const ir::Program& program,
