@@ -58,7 +58,7 @@ def describe(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
-def _aligned(array: Array) -> Array:
+def aligned_copy(array: Array) -> Array:
     """A copy that starts on a cache line. XLA would copy any other input on every call."""
     storage = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
     start = -storage.ctypes.data % _CACHE_LINE
@@ -74,7 +74,7 @@ def measure(
     runs: dict[str, Run] = {}
     results = []
     for case in model.cases:
-        feeds = {name: _aligned(array) for name, array in case.feeds.items()}
+        feeds = {name: aligned_copy(array) for name, array in case.feeds.items()}
         result = Result(f"{workload.name} {case.label}".strip(), workload.group)
         expected: list[Array] = []
         calls: dict[str, Call] = {}

@@ -9,14 +9,17 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from harness import aligned_copy
+
 _TRIALS = 5
 _TRIAL_SECONDS = 0.03
-# Below this, a pass measures the cost of calling NumPy.
-_LEAST_BYTES_PER_THREAD = 512 * 1024
+# Below this, a pass measures the cost of a call from Python.
+_LEAST_BYTES_PER_THREAD = 1024 * 1024
 
 
 def _best_rate(jobs: Sequence[Callable[[], float]]) -> float:
@@ -40,38 +43,43 @@ def _best_rate(jobs: Sequence[Callable[[], float]]) -> float:
     return max(trial() for _ in range(_TRIALS))
 
 
-def peak_flops(threads: int) -> float:
-    """Float32 operations per second, from the loop in peak.cpp."""
+@cache
+def _loops() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as directory:
-        library = Path(directory, "peak.so")
+        path = os.path.join(directory, "limits.so")
         compiler = shlex.split(os.environ.get("CXX", "g++"))
         flags = ["-O2", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
-        source = Path(__file__).with_name("peak.cpp")
-        subprocess.run([*compiler, *flags, source, "-o", library], check=True)
-        multiply_add = ctypes.CDLL(library).multiply_add
-    multiply_add.restype = ctypes.c_int64
+        source = Path(__file__).with_suffix(".cpp")
+        subprocess.run([*compiler, *flags, source, "-o", path], check=True)
+        loops = ctypes.CDLL(path)
+    loops.multiply_add.argtypes = [ctypes.c_int64, ctypes.POINTER(ctypes.c_float)]
+    loops.multiply_add.restype = ctypes.c_int64
+    loops.scan_and_fill.argtypes = [ctypes.c_void_p, ctypes.c_int64] * 2
+    loops.scan_and_fill.restype = ctypes.c_float
+    return loops
 
-    def job() -> float:
-        return float(multiply_add(ctypes.c_int64(500_000), ctypes.byref(ctypes.c_float(0.5))))
 
-    return _best_rate([job] * threads)
+def peak_flops(threads: int) -> float:
+    """Float32 operations per second."""
+    multiply_add = _loops().multiply_add
+    return _best_rate([lambda: multiply_add(500_000, ctypes.c_float(0.5))] * threads)
 
 
 def streaming_seconds(bytes_read: int, bytes_written: int, threads: int) -> float:
-    """How long NumPy takes to scan and to fill that many bytes, or 0 if they are too few to tell.
+    """How long it takes to scan and to fill that many bytes, or 0 if they are too few to tell.
 
     Using the workload's own sizes gives the speed of whichever cache they fit in.
     """
     if bytes_read + bytes_written < _LEAST_BYTES_PER_THREAD * threads:
         return 0.0
+    scan_and_fill = _loops().scan_and_fill
 
     def make_job() -> Callable[[], float]:
-        source = np.ones(bytes_read // threads, np.uint8)
+        source = aligned_copy(np.ones(bytes_read // threads // 4, np.float32))
         target = np.ones(bytes_written // threads, np.uint8)
 
         def job() -> float:
-            source.max(initial=0)
-            target.fill(1)
+            scan_and_fill(source.ctypes.data, source.nbytes, target.ctypes.data, target.nbytes)
             return 1 / threads
 
         return job

@@ -1,7 +1,9 @@
 """Every workload, in the order of the report."""
 
-from workloads import fused, minilm, small
+from workloads import convolutional, fused, minilm, small, transformers
 
 WORKLOADS = {
-    workload.name: workload for module in (small, fused, minilm) for workload in module.WORKLOADS
+    workload.name: workload
+    for module in (small, fused, convolutional, minilm, transformers)
+    for workload in module.WORKLOADS
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from workloads.workload import Array, Case, Feeds, Model, Workload
 
@@ -77,7 +77,10 @@ class Net:
     def __init__(self, prefix: str = "v") -> None:
         self.rng = np.random.default_rng(0)
         self._prefix = prefix
-        self._graph = onnx.GraphProto(name=prefix)
+        self._opsets = [helper.make_opsetid("", _OPSET)]
+        self._model = onnx.ModelProto(ir_version=_IR_VERSION, opset_import=self._opsets)
+        self._graph = self._model.graph
+        self._graph.name = prefix
         self._feeds: Feeds = {}
         self._shape_data: dict[str, onnx.TensorProto] = {}
         self._names = 0
@@ -106,8 +109,13 @@ class Net:
     def table(self, data: Array) -> Value:
         """A constant of which a run reads only a few rows."""
         value = self._value_like(self._new_name(), data)
-        tensor = numpy_helper.from_array(data, value.name)
-        self._graph.initializer.append(tensor)
+        # Made in place, as copies of the large ones take seconds.
+        tensor = self._graph.initializer.add(
+            name=value.name,
+            data_type=value.type.tensor_type.elem_type,
+            dims=data.shape,
+            raw_data=data.tobytes(),
+        )
         if data.size <= _MOST_SHAPE_ELEMENTS:
             self._shape_data[value.name] = tensor
         return value
@@ -128,7 +136,7 @@ class Net:
             node,
             {value.name: value.type for value in inputs if value},
             {name: self._shape_data[name] for name in input_names if name in self._shape_data},
-            opset_imports=[helper.make_opsetid("", _OPSET)],
+            opset_imports=self._opsets,
         )
         results = [Value(self, name, types[name]) for name in names]
         self._flops += 2 * _multiply_adds(op_type, [v.shape for v in inputs if v], results[0].shape)
@@ -139,12 +147,8 @@ class Net:
         return self._graph
 
     def save(self, outputs: Sequence[Value], path: Path) -> Model:
-        model = helper.make_model(
-            self.finish(outputs),
-            opset_imports=[helper.make_opsetid("", _OPSET)],
-            ir_version=_IR_VERSION,
-        )
-        onnx.save(model, path)
+        self.finish(outputs)
+        path.write_bytes(self._model.SerializeToString())
         return Model(path, [Case(self._feeds, self._flops, self._weight_bytes)])
 
     def _new_name(self) -> str:
