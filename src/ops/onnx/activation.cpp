@@ -2,6 +2,7 @@
 #include "nn/activation.h"
 
 #include "nn/indexing.h"
+#include "nn/random.h"
 #include "nn/reduction.h"
 #include "nn/sequence.h"
 #include "nn/shape.h"
@@ -115,28 +116,45 @@ void define_softmax(OpList& ops, std::string_view type, Value (*function)(Value,
 
 Values keep_all(Value x, DType mask_type) { return {x, x.builder().full(mask_type, x.shape(), 1)}; }
 
-Values dropout(Value x, OptionalValue ratio, OptionalValue training_mode,
-               std::optional<int64_t> /*seed*/) {
-  const auto is_zero = [](Value value, std::string_view name) {
-    return !require_constant(nn::as_scalar(value, name)).at(0).as_bool();
-  };
-  if (training_mode && !is_zero(*training_mode, "training_mode") &&
-      !(ratio && is_zero(*ratio, "ratio"))) {
-    fail_unsupported("random dropout is not supported",
-                     "export the model for inference, or set training_mode to false");
+constexpr double kDefaultDropRatio = 0.5;
+
+Values drop_at_random(Value x, double ratio, nn::Seed seed) {
+  if (ratio == 0) return keep_all(x, DType::kBool);
+  if (!(ratio > 0 && ratio < 1)) {
+    fail(format("the ratio is {}", ratio), "give one from 0 up to, but not including, 1");
   }
-  return keep_all(x, DType::kBool);
+  const Value wide = widen(x);
+  const Value kept = nn::bernoulli(x.builder().full(wide.dtype(), x.shape(), 1 - ratio), seed);
+  return {cast(wide * cast(kept, wide.dtype()) * (1 / (1 - ratio)), x.dtype()), kept};
 }
 
-// Before opset 12 there is no training mode, so the ratio has no effect.
+Values dropout(Value x, OptionalValue ratio, OptionalValue training_mode, nn::Seed seed) {
+  const auto number = [](Value value, std::string_view name) {
+    return require_constant(nn::as_scalar(value, name)).at(0).as_double();
+  };
+  if (!training_mode || number(*training_mode, "training_mode") == 0) {
+    return keep_all(x, DType::kBool);
+  }
+  return drop_at_random(x, ratio ? number(*ratio, "ratio") : kDefaultDropRatio, seed);
+}
+
+// From opset 7 to 11 there is no training mode, so the ratio has no effect.
 void define_dropout(OpList& ops) {
+  on_floats(ops.onnx("Dropout", 6))
+      .optional_output("mask")
+      .attr("ratio", kDefaultDropRatio)
+      .attr("is_test", false)
+      .lower([](Value x, double ratio, bool is_test) {
+        const Values results = drop_at_random(x, is_test ? 0 : ratio, std::nullopt);
+        return Values{results[0], cast(results[1], x.dtype())};
+      });
   on_floats(ops.onnx("Dropout", 7))
       .optional_output("mask")
-      .attr("ratio", 0.5)
+      .attr("ratio", kDefaultDropRatio)
       .lower([](Value x, double) { return keep_all(x, x.dtype()); });
   on_floats(ops.onnx("Dropout", 10))
       .optional_output("mask")
-      .attr("ratio", 0.5)
+      .attr("ratio", kDefaultDropRatio)
       .lower([](Value x, double) { return keep_all(x, DType::kBool); });
   on_floats(ops.onnx("Dropout", 12))
       .optional_input("ratio", kFloats)

@@ -48,6 +48,20 @@ Value grouped_matmul(Value x, Value weights, Value groups, OptionalValue bias, i
 
 const OpFamily kMatrices([](OpList& ops) {
   ops.onnx("MatMul").input("A", kNumbers).input("B", kNumbers).output("Y").lower(ir::matmul);
+  ops.onnx("Gemm", 6)
+      .input("A", kFloats)
+      .input("B", kFloats)
+      .input("C", kFloats)
+      .output("Y")
+      .attr("alpha", 1.0)
+      .attr("beta", 1.0)
+      .attr("transA", 0)
+      .attr("transB", 0)
+      .attr("broadcast", false)  // It only gives permission.
+      .lower([](const OpContext& context, Value a, Value b, Value c, double alpha, double beta,
+                int64_t transpose_a, int64_t transpose_b, bool /*broadcast*/) {
+        return gemm(context, a, b, c, alpha, beta, transpose_a, transpose_b);
+      });
   ops.onnx("Gemm", 7)
       .input("A", kNumbers)
       .input("B", kNumbers)

@@ -14,12 +14,6 @@ ELEMENT_TYPES = {
     "complex numbers": """complex64 complex128""",
 }
 
-# With a word that the error must contain.
-CASES = {
-    ("random numbers", "random"): """test_training_dropout test_training_dropout_default
-        test_training_dropout_default_mask test_training_dropout_mask""",
-}
-
 # ONNX Runtime disagrees with the suite's outputs too, and these must match its own.
 DISPUTED = {
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (
@@ -43,4 +37,4 @@ ROUNDING = {
 NOISY = r"test_dft_inverse(_opset19)?"
 
 # The stored outputs are one draw from NumPy's generator, so only types and shapes can agree.
-RANDOM = r"test_bernoulli.*"
+RANDOM = r"test_bernoulli.*|test_training_dropout(_default)?(_mask)?"

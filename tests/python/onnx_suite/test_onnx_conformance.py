@@ -61,19 +61,15 @@ def operators(graph):
             yield from operators(attribute.g)
 
 
-def known_gaps(case, model):
+def known_gaps(model):
     """From each word that the error may give as its cause, to the reason."""
     used = set(operators(model.graph))
     used |= {onnx.helper.tensor_dtype_to_np_dtype(code).name for code in interface_types(model)}
-    gaps = {
+    return {
         name: reason
         for reason, names in (expected_failures.OPERATORS | expected_failures.ELEMENT_TYPES).items()
         for name in used.intersection(names.split())
     }
-    for (reason, word), names in expected_failures.CASES.items():
-        if case.name in names.split():
-            gaps[word] = reason
-    return gaps
 
 
 def compare(case, outputs, expected):
@@ -96,7 +92,7 @@ def compare(case, outputs, expected):
 
 @pytest.mark.parametrize(("case", "model"), list(collect()))
 def test_case(case, model):
-    if gaps := known_gaps(case, model):
+    if gaps := known_gaps(model):
         with pytest.raises(ge.Error, match=rf"\b({'|'.join(map(re.escape, gaps))})\b"):
             backend.run_model(model, data_sets(case)[0][0])
         pytest.xfail("not implemented: " + ", ".join(sorted(set(gaps.values()))))
