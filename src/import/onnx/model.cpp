@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/onnx_types.h"
+#include "graph/registry.h"
 #include "import/onnx/outline.h"
 #include "import/onnx/tensor.h"
 #include "import/onnx/value_info.h"
@@ -90,9 +91,10 @@ class Reader {
   Reader(std::string_view bytes, const std::filesystem::path& path)
       : outline_(read_outline(bytes)), external_data_(path) {}
 
-  Graph read() { return read_graph(outline_.graph, {.opsets = outline_.opsets}, 0); }
+  Graph read();
 
  private:
+  Graph read_main_graph() { return read_graph(outline_.graph, {.opsets = outline_.opsets}, 0); }
   Graph read_graph(std::string_view message, const Frame& frame, int depth);
   void add_node(std::string_view message, const Frame& frame, int depth, Graph& graph);
   void inline_call(Node call, const Function& function, int depth, Graph& graph);
@@ -107,7 +109,30 @@ class Reader {
   std::unordered_map<const char*, graph::Constant> tensors_;
   int64_t calls_ = 0;
   int64_t inlined_nodes_ = 0;
+  bool operators_only_ = false;  // Skips tensors and types.
 };
+
+// A type that is not supported usually comes with operators that are not, and the user should hear
+// of them all at once.
+Graph Reader::read() {
+  try {
+    return read_main_graph();
+  } catch (const Error& first) {
+    if (first.kind() != ErrorKind::kUnsupported || inlined_nodes_ > kMaxInlinedNodes) throw;
+    operators_only_ = true;
+    inlined_nodes_ = 0;
+    const Graph operators = read_main_graph();
+    try {
+      graph::check_ops_are_known(operators);
+    } catch (const Error& unknown) {
+      const std::string_view message = first.what();
+      fail_unsupported(
+          format("{}\n  also, {}", unknown.problem().cause, message.substr(0, message.find('\n'))),
+          unknown.problem().fix);
+    }
+    throw;
+  }
+}
 
 void check_nesting(int depth) {
   if (depth > kMaxNesting) {
@@ -138,6 +163,8 @@ Graph Reader::read_graph(std::string_view message, const Frame& frame, int depth
   for (Fields field(message); field.next();) {
     if (field.number() == kNode) {
       add_node(field.bytes(), frame, depth, graph);
+    } else if (operators_only_) {
+      continue;
     } else if (field.number() == kName) {
       graph.name = field.text();
     } else if (field.number() == kInitializer || field.number() == kSparseInitializer) {
@@ -149,6 +176,7 @@ Graph Reader::read_graph(std::string_view message, const Frame& frame, int depth
       graph.outputs.push_back({std::string(name), frame.value_name(name)});
     }
   }
+  if (operators_only_) return graph;
   for (const std::string_view input : read_views(message, kInput)) {
     std::string name = frame.value_name(read_value_name(input));
     auto initializer = initializers.extract(name);
@@ -281,6 +309,7 @@ void Reader::add_attribute(std::string_view message, const Frame& frame, int dep
 
 Attribute Reader::read_attribute_value(std::string_view message, const Frame& frame, int depth) {
   const uint32_t number = value_field_of(message);
+  if (operators_only_ && number != kGraph) return int64_t{0};
   const auto the_message = [&] {
     const auto found = find_field(message, number);
     if (!found) fail_damaged("it has no value");
