@@ -51,6 +51,13 @@ const char* const ENABLE_SINGLE_STREAM = "ge.enableSingleStream";
 const char* const EXEC_DISABLE_REUSED_MEMORY = "ge.exec.disableReuseMemory";
 const char* const OP_COMPILER_CACHE_DIR = "ge.op_compiler_cache_dir";
 const char* const OP_COMPILER_CACHE_MODE = "ge.op_compiler_cache_mode";
+const char* const IS_INPUT_ADJUST_HW_LAYOUT = "is_input_adjust_hw_layout";
+const char* const IS_OUTPUT_ADJUST_HW_LAYOUT = "is_output_adjust_hw_layout";
+
+// Only for the parsers.
+const char* const OUTPUT = "output";
+const char* const INPUT_DATA_NAMES = "input_data_names";
+const char* const ENABLE_SCOPE_FUSION_PASSES = "enable_scope_fusion_passes";
 
 }  // namespace ir_option
 

@@ -3,16 +3,11 @@
 #include <utility>
 
 #include "compiler/model.h"
-#include "support/error.h"
 
 namespace foothill::api {
 
 graph::ModelFile build_model(graph::Graph graph, const Options& options) {
-  const graph::Strings unknown = check_options(options);
-  if (!unknown.empty()) {
-    fail(format("the option {} is unknown", quote(unknown.front())),
-         "check its spelling against docs/options.md, or leave it out");
-  }
+  check_all_known(options);
   CompileOptions only_checking = compile_options(options);
   only_checking.fold_weights = false;
   const Model model(apply_options(std::move(graph), options), only_checking);

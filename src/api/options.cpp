@@ -179,6 +179,13 @@ graph::Strings check_options(const Options& given) {
   return unknown;
 }
 
+void check_all_known(const Options& options) {
+  const graph::Strings unknown = check_options(options);
+  if (unknown.empty()) return;
+  fail(format("the option {} is unknown", quote(unknown.front())),
+       "check its spelling against docs/options.md, or leave it out");
+}
+
 graph::Strings check_and_warn(const Options& options) {
   graph::Strings unknown = check_options(options);
   for (const std::string& key : unknown) {

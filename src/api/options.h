@@ -19,6 +19,8 @@ Options merge_options(const Options& base, const Options& overrides);
 // Fails on a value that does not parse, and on an option that would change results but that is not
 // implemented. Returns the keys that it has never heard of: the caller warns or fails.
 graph::Strings check_options(const Options& options);
+// The same, but fails on the first of those keys.
+void check_all_known(const Options& options);
 // The same, with a warning for each of those keys.
 graph::Strings check_and_warn(const Options& options);
 

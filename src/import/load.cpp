@@ -30,12 +30,18 @@ graph::Graph load_onnx(std::span<const std::byte> contents, const std::filesyste
   return onnx::read_model(bytes, path);
 }
 
+bool is_om(std::span<const std::byte> bytes, Formats formats) {
+  if (!graph::is_model_file(bytes)) return false;
+  if (formats == Formats::kAny) return true;
+  fail("this is an .om model and not an ONNX one", "give the model that it was converted from");
+}
+
 }  // namespace
 
-graph::ModelFile load_model(const std::filesystem::path& path) {
+graph::ModelFile load_model(const std::filesystem::path& path, Formats formats) {
   const Buffer contents = read_file(path.string());
   try {
-    if (graph::is_model_file(contents.bytes())) return graph::read_model(contents);
+    if (is_om(contents.bytes(), formats)) return graph::read_model(contents);
     return {load_onnx(contents.bytes(), path)};
   } catch (Error& error) {
     error.add_place(format("file {}", quote(path.string())));
@@ -45,8 +51,8 @@ graph::ModelFile load_model(const std::filesystem::path& path) {
 
 graph::Graph load_graph(const std::filesystem::path& path) { return load_model(path).graph; }
 
-graph::Graph load_graph(std::span<const std::byte> bytes) {
-  return graph::is_model_file(bytes) ? graph::read_model(bytes).graph : load_onnx(bytes, {});
+graph::Graph load_graph(std::span<const std::byte> bytes, Formats formats) {
+  return is_om(bytes, formats) ? graph::read_model(bytes).graph : load_onnx(bytes, {});
 }
 
 }  // namespace foothill

@@ -9,13 +9,15 @@
 
 namespace foothill {
 
+enum class Formats : uint8_t { kAny, kOnnxOnly };
+
 // An error names the file. The graph owns its weights, so the file may change afterwards.
 graph::Graph load_graph(const std::filesystem::path& path);
 // The same, with the options that an .om was built with.
-graph::ModelFile load_model(const std::filesystem::path& path);
+graph::ModelFile load_model(const std::filesystem::path& path, Formats formats = Formats::kAny);
 
 // The bytes are needed only during the call. They cannot refer to ONNX external data, which is
 // found through the model's folder.
-graph::Graph load_graph(std::span<const std::byte> bytes);
+graph::Graph load_graph(std::span<const std::byte> bytes, Formats formats = Formats::kAny);
 
 }  // namespace foothill

@@ -92,6 +92,10 @@ graph::Attribute to_engine(const ge::AttrValue& value) {
 }
 
 ge::AttrValue to_client(const graph::Attribute& attribute) {
+  // The constructor would copy the weights, which nothing can change through an attribute.
+  if (const auto* const tensor = std::get_if<Tensor>(&attribute)) {
+    return Access::wrap<ge::AttrValue>(hold(ToClient()(*tensor)));
+  }
   return std::visit([](const auto& item) { return ge::AttrValue(ToClient()(item)); }, attribute);
 }
 

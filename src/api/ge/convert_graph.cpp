@@ -1,6 +1,7 @@
 // From the client's graph to the engine's. Only Data nodes' descriptions are read: clients fill the
 // others with placeholders, and the engine works out every type and shape itself.
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -11,6 +12,10 @@ namespace foothill::api {
 namespace {
 
 using Nodes = std::vector<GraphNode*>;
+// From a parsed subgraph's name for an outer value to the name that the value has now.
+using Captures = std::map<std::string, std::string>;
+
+graph::Graph convert_graph(GraphState& graph, const Captures& captures, int depth);
 
 bool is_data(const GraphNode& node) { return node.op->type == kDataOp; }
 
@@ -31,12 +36,36 @@ Nodes ordered_data_nodes(const Nodes& nodes) {
   return by_index;
 }
 
-graph::TensorSpec declared_spec(const GraphNode& node) {
+// The parser's input, changed by whichever description the client has changed.
+graph::Input parsed_input(const OperatorState& op, graph::Input input) {
+  const DescState original = state_of(to_desc(input.spec));
+  for (const Ports* const ports : {&op.inputs, &op.outputs}) {
+    ge::TensorDesc desc = ports->at(0).desc;
+    const bool same_type = desc.GetDataType() == original.type;
+    if (same_type) desc.SetDataType(ge::DT_FLOAT);  // GE may have no number for the real one.
+    graph::TensorSpec spec = to_spec(desc);
+    if (same_type) spec.dtype = input.spec.dtype;
+    const auto& old_dims = input.spec.dims;
+    const bool same_rank = spec.dims && old_dims && spec.dims->size() == old_dims->size();
+    for (size_t axis = 0; same_rank && axis < old_dims->size(); ++axis) {
+      graph::DimSpec& dim = (*spec.dims)[axis];
+      if (dim.size == graph::kUnknownSize) dim.name = (*old_dims)[axis].name;
+    }
+    if (spec == input.spec) continue;
+    input.spec = std::move(spec);
+    if (!same_type) input.default_value = {};
+    break;
+  }
+  return input;
+}
+
+graph::Input declared_input(const GraphNode& node) {
   if (!node.sources.empty()) {
     fail("a Data node is fed by the caller, but its input is linked", "remove the link");
   }
+  if (node.op->parsed) return parsed_input(*node.op, node.op->parsed->input);
   for (const Ports* const ports : {&node.op->inputs, &node.op->outputs}) {
-    if (ports->size() > 0 && ports->at(0).described) return to_spec(ports->at(0).desc);
+    if (ports->size() > 0 && ports->at(0).described) return {.spec = to_spec(ports->at(0).desc)};
   }
   return {};  // An unknown rank: the first run decides.
 }
@@ -75,9 +104,10 @@ bool default_matters(const ge::AttrValue& value, const graph::AttrDef* def) {
   return given == nullptr || own == nullptr || *given != static_cast<float>(*own);
 }
 
-graph::Attributes convert_attributes(const OperatorState& op, int depth) {
-  const graph::OpDefPtr def = graph::find_op(graph::kGeDomain, op.type);
-  graph::Attributes attributes;
+graph::Attributes convert_attributes(const OperatorState& op, const Captures& captures, int depth) {
+  // A parsed node has a slot for each attribute, and its defaults are the engine's own.
+  const graph::OpDefPtr def = op.parsed ? nullptr : graph::find_op(graph::kGeDomain, op.type);
+  graph::Attributes attributes = op.parsed ? op.parsed->hidden_attributes : graph::Attributes();
   std::string place;
   try {
     for (const auto& [name, slot] : op.attributes) {
@@ -85,7 +115,7 @@ graph::Attributes convert_attributes(const OperatorState& op, int depth) {
       const graph::AttrDef* const known = find_attribute(def.get(), name);
       if (slot.set ? known != nullptr || slot.declared : default_matters(slot.value, known)) {
         place = format("attribute {}", quote(name));
-        attributes.emplace(name, to_engine(slot.value));
+        attributes[name] = to_engine(slot.value);
       }
     }
     for (const SubgraphSlot& slot : op.subgraphs) {
@@ -94,8 +124,8 @@ graph::Attributes convert_attributes(const OperatorState& op, int depth) {
         if (slot.instances[i].graph == nullptr) {
           fail("it has not been built", "set its subgraph builder before calling SetInputs");
         }
-        attributes[slot.instance_name(i)] =
-            std::make_shared<const graph::Graph>(to_engine(*slot.instances[i].graph, depth + 1));
+        attributes[slot.instance_name(i)] = std::make_shared<const graph::Graph>(
+            convert_graph(*slot.instances[i].graph, captures, depth + 1));
       }
     }
   } catch (Error& error) {
@@ -107,12 +137,12 @@ graph::Attributes convert_attributes(const OperatorState& op, int depth) {
 
 class Converter {
  public:
-  Converter(GraphState& source, int depth) : source_(source), depth_(depth) {
+  Converter(GraphState& source, const Captures& captures, int depth)
+      : source_(source), captures_(captures), depth_(depth) {
     for (GraphNode& node : source.nodes) {
-      if (node.removed) continue;
-      nodes_.push_back(&node);
-      if (is_data(node)) data_names_.insert(node.op->name);
+      if (!node.removed) nodes_.push_back(&node);
     }
+    name_values();
   }
 
   graph::Graph run() const {
@@ -121,7 +151,9 @@ class Converter {
     }
     graph::Graph result{.name = source_.name};
     for (GraphNode* const node : ordered_data_nodes(nodes_)) {
-      at(*node, [&] { result.inputs.push_back({node->op->name, declared_spec(*node)}); });
+      if (captured_value(*node) != nullptr) continue;
+      at(*node, [&] { result.inputs.push_back(declared_input(*node)); });
+      result.inputs.back().name = data_names_.at(node);
     }
     for (GraphNode* const node : nodes_) {
       if (!is_data(*node)) at(*node, [&] { result.nodes.push_back(convert(*node)); });
@@ -135,7 +167,7 @@ class Converter {
         fail_at(*output.node->op, "it is an output of the graph, but it was removed",
                 "call SetOutputs again");
       }
-      result.outputs.push_back({port_name(output), value_name(output)});
+      result.outputs.push_back({output_name(output, result.outputs.size()), value_name(output)});
     }
     return result;
   }
@@ -155,30 +187,93 @@ class Converter {
     return format("{}:{}", output.node->op->name, output.port->position);
   }
 
-  // An input's value has the Data node's own name, which is what options and callers use.
-  std::string value_name(const Endpoint& output) const {
-    if (is_data(*output.node)) return output.node->op->name;
-    std::string name = port_name(output);
-    while (data_names_.contains(name)) name += '\'';
-    return name;
+  // Empty unless a parser named the value.
+  static std::string parsed_name(const Endpoint& output) {
+    const std::optional<Parsed>& parsed = output.node->op->parsed;
+    const size_t position = output.port->position;
+    return parsed && position < parsed->values.size() ? parsed->values[position] : "";
+  }
+
+  std::string output_name(const Endpoint& output, size_t position) const {
+    if (position < source_.output_names.size()) return source_.output_names[position];
+    const std::string name = parsed_name(output);
+    return name.empty() ? port_name(output) : name;
+  }
+
+  const std::string* captured_value(const GraphNode& node) const {
+    const std::optional<Parsed>& parsed = node.op->parsed;
+    if (!parsed || !parsed->is_captured) return nullptr;
+    const auto found = captures_.find(parsed->input.name);
+    return found == captures_.end() ? nullptr : &found->second;
+  }
+
+  // An input's value has the Data node's own name, which is what options and callers use. A parsed
+  // value keeps its name, and stays nameless while nothing wants it: operators can tell.
+  void name_values() {
+    std::unordered_set<std::string> used;
+    for (const auto& [inner, outer] : captures_) used.insert(outer);
+    const auto fresh = [&](std::string name) {
+      while (!used.insert(name).second) name += '\'';
+      return name;
+    };
+    std::unordered_set<const Port*> wanted;
+    for (const Endpoint& output : outputs()) wanted.insert(output.port);
+    for (const GraphNode* const node : nodes_) {
+      for (const auto& [port, source] : node->sources) wanted.insert(source.port);
+      if (!is_data(*node)) continue;
+      const std::string* const captured = captured_value(*node);
+      data_names_[node] = captured != nullptr ? *captured : fresh(node->op->name);
+    }
+    for (GraphNode* const node : nodes_) {
+      if (is_data(*node)) continue;
+      for (const auto& port : node->op->outputs.all()) {
+        std::string name = parsed_name({node, port.get()});
+        if (name.empty() && (!node->op->parsed || wanted.contains(port.get()))) {
+          name = port_name({node, port.get()});
+        }
+        value_names_[port.get()] = name.empty() ? name : fresh(name);
+      }
+    }
+  }
+
+  const std::string& value_name(const Endpoint& output) const {
+    return is_data(*output.node) ? data_names_.at(output.node) : value_names_.at(output.port);
+  }
+
+  // Empty for an optional input that is absent.
+  std::string argument(const GraphNode& node, const Ports::Declaration& input,
+                       const Port& port) const {
+    if (const auto found = node.sources.find(&port); found != node.sources.end()) {
+      return value_name(found->second);
+    }
+    if (port.link_problem) throw Error(ErrorKind::kInvalid, *port.link_problem);
+    if (input.optional) return {};
+    fail(format("input {} is not connected", quote(port.name)),
+         node.op->parsed ? "give it an edge with AddDataEdge"
+                         : format("link it with set_{}input_{} before calling SetInputs",
+                                  input.dynamic ? "dynamic_" : "", input.name));
   }
 
   graph::Node convert(GraphNode& node) const {
     const OperatorState& op = *node.op;
     graph::Node result{.name = op.name, .type = op.type};
+    if (op.parsed) {
+      result.domain = op.parsed->domain;
+      result.version = op.parsed->version;
+    }
+    const bool by_position = result.domain != graph::kGeDomain;
+    Captures captures;
     for (const Ports::Declaration& input : op.inputs.declarations()) {
       for (const Port* const port : input.ports) {
-        if (const auto found = node.sources.find(port); found != node.sources.end()) {
-          result.inputs.push_back({input.name, value_name(found->second)});
-        } else if (port->link_problem) {
-          throw Error(ErrorKind::kInvalid, *port->link_problem);
-        } else if (!input.optional) {
-          fail(format("input {} is not connected", quote(port->name)),
-               format("link it with set_{}input_{} before calling SetInputs",
-                      input.dynamic ? "dynamic_" : "", input.name));
+        std::string value = argument(node, input, *port);
+        if (op.parsed && input.name == kCapturedPort) {
+          captures.emplace(op.parsed->captures.at(captures.size()), std::move(value));
+        } else if (by_position || !value.empty()) {
+          result.inputs.push_back({by_position ? "" : input.name, std::move(value)});
         }
       }
     }
+    while (!result.inputs.empty() && result.inputs.back().value.empty()) result.inputs.pop_back();
     // The engine counts outputs in the order declared. GE puts dynamic ones where they were
     // created.
     for (const Ports::Declaration& output : op.outputs.declarations()) {
@@ -186,7 +281,7 @@ class Converter {
         result.outputs.push_back(value_name({&node, port}));
       }
     }
-    result.attributes = convert_attributes(op, depth_);
+    result.attributes = convert_attributes(op, captures, depth_);
     return result;
   }
 
@@ -205,21 +300,25 @@ class Converter {
   }
 
   GraphState& source_;
+  const Captures& captures_;
   int depth_;
   Nodes nodes_;
-  std::unordered_set<std::string> data_names_;
+  std::unordered_map<const GraphNode*, std::string> data_names_;
+  std::unordered_map<const Port*, std::string> value_names_;
 };
 
-}  // namespace
-
-graph::Graph to_engine(GraphState& graph, int depth) {
+graph::Graph convert_graph(GraphState& graph, const Captures& captures, int depth) {
   check_nesting(depth);
   if (graph.inputs_mistake) throw Error(*graph.inputs_mistake);
   if (!graph.collected) {
     fail(format("graph {} has no nodes", quote(graph.name)),
          "link its operators, and then call SetInputs and SetOutputs");
   }
-  return Converter(graph, depth).run();
+  return Converter(graph, captures, depth).run();
 }
+
+}  // namespace
+
+graph::Graph to_engine(GraphState& graph) { return convert_graph(graph, {}, 0); }
 
 }  // namespace foothill::api

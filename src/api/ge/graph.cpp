@@ -25,6 +25,7 @@ template <typename Items, typename Add>
 void set_outputs(const ge::Graph& handle, const Items& items, Add add) noexcept {
   edit(handle, &GraphState::outputs_mistake, [&](GraphState& graph) {
     graph.outputs.clear();
+    graph.output_names.clear();
     for (const auto& item : items) add(graph, item);
   });
 }

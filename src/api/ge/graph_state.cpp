@@ -52,7 +52,7 @@ void build_subgraphs(OperatorState& op, std::set<std::string>& names) {
           const ge::Graph built = builder();
           instance().graph = state_of(built).shared_from_this();
         }
-        if (instance().graph && !names.insert(instance().graph->name).second) {
+        if (instance().graph && !op.parsed && !names.insert(instance().graph->name).second) {
           fail(format("two subgraphs are named {}", quote(instance().graph->name)),
                "give each subgraph a name of its own");
         }
@@ -71,6 +71,7 @@ void clear(GraphState& graph) {
   for (GraphNode& node : graph.nodes) node.removed = true;
   graph.nodes_by_name.clear();
   graph.outputs.clear();
+  graph.output_names.clear();
   graph.has_targets = graph.collected = false;
   graph.outputs_mistake = graph.targets_mistake = std::nullopt;
 }
@@ -180,6 +181,7 @@ std::shared_ptr<GraphState> deep_copy(const GraphState& graph, int depth) {
   auto copy = std::make_shared<GraphState>();
   copy->name = graph.name;
   copy->collected = graph.collected;
+  copy->output_names = graph.output_names;
   copy->has_targets = graph.has_targets;
   copy->inputs_mistake = graph.inputs_mistake;
   copy->outputs_mistake = graph.outputs_mistake;

@@ -40,6 +40,7 @@ struct GraphState : std::enable_shared_from_this<GraphState> {
   std::deque<GraphNode> nodes;  // Removed ones stay, for the handles that point at them.
   std::unordered_map<std::string, GraphNode*> nodes_by_name;
   std::vector<Endpoint> outputs;
+  graph::Strings output_names;  // A parser's, until the outputs are set again.
   bool has_targets = false;
   std::map<std::string, ge::Operator, std::less<>> added_ops;
   // Mistakes that could not be returned to the client. A later call of the same kind clears them.
@@ -71,6 +72,8 @@ std::vector<std::shared_ptr<GraphState>> subgraphs_of(const GraphNode& node);
 std::shared_ptr<GraphState> deep_copy(const GraphState& graph, int depth = 0);
 
 // Fails on every mistake that was kept while the graph was made.
-graph::Graph to_engine(GraphState& graph, int depth = 0);
+graph::Graph to_engine(GraphState& graph);
+// For a graph whose structure has been checked. The weights are shared.
+std::shared_ptr<GraphState> to_client(const graph::Graph& graph);
 
 }  // namespace foothill::api

@@ -126,6 +126,7 @@ SharedOperator copy_unlinked(const OperatorState& op, std::string_view name) {
   copy->outputs.copy_unlinked(op.outputs);
   copy->attributes = op.attributes;
   copy->subgraphs = op.subgraphs;
+  copy->parsed = op.parsed;
   copy->mistake = op.mistake;
   return copy;
 }

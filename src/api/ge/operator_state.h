@@ -88,6 +88,21 @@ struct SubgraphSlot {
   std::string instance_name(size_t index) const;
 };
 
+// The dynamic input through which a parsed node takes the outer values that its subgraphs use.
+inline constexpr std::string_view kCapturedPort = "captured";
+
+// What a parser knew of a node that GE's types have no place for.
+struct Parsed {
+  std::string domain = std::string(graph::kGeDomain);
+  int64_t version = 1;
+  graph::Strings values;                // The name of each output; empty if nothing wanted it.
+  graph::Attributes hidden_attributes;  // Tensors of narrow types.
+  graph::Strings captures;              // What the subgraphs call each element of kCapturedPort.
+  // For a Data node:
+  graph::Input input;
+  bool is_captured = false;  // It stands for a value of the graph around this one.
+};
+
 // Owns a set of operators that are linked to each other, and lives while there is a handle to any
 // of them. Links are then plain pointers: they form no cycles of ownership, and a long chain is
 // destroyed by a loop. When two sets are linked, the smaller one moves into the larger.
@@ -104,6 +119,7 @@ struct OperatorState {
   Ports outputs{*this, "output"};
   std::map<std::string, AttrSlot, std::less<>> attributes;
   std::vector<SubgraphSlot> subgraphs;
+  std::optional<Parsed> parsed;
 
   std::vector<Port*> consumers;  // The inputs whose `source_op` is this one.
   std::vector<OperatorState*> control_inputs;

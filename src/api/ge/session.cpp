@@ -1,5 +1,6 @@
 #include "api/session.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -24,18 +25,30 @@ ge::Status engine_call(Body body) noexcept {
   }
 }
 
-template <typename Convert>
-auto convert_inputs(const Model& model, const std::vector<ge::Tensor>& inputs, Convert convert) {
+// A parsed graph's inputs that have defaults may be left out, all together. `absent` stands in.
+template <typename Convert, typename Absent>
+auto convert_inputs(const Model& model, const std::vector<ge::Tensor>& inputs, Convert convert,
+                    Absent absent) {
+  const std::vector<graph::Input>& declared = model.graph().inputs;
+  const auto is_required = [](const graph::Input& input) { return !input.default_value.present(); };
+  const bool only_required = std::ranges::count_if(declared, is_required) == std::ssize(inputs);
   std::vector<decltype(convert(inputs.front()))> converted;
-  converted.reserve(inputs.size());
+  converted.reserve(declared.size());
+  size_t next = 0;
   try {
-    for (const ge::Tensor& input : inputs) converted.push_back(convert(input));
+    for (size_t i = 0; i < (only_required ? declared.size() : inputs.size()); ++i) {
+      if (only_required && !is_required(declared[i])) {
+        converted.push_back(absent(declared[i]));
+      } else {
+        converted.push_back(convert(inputs[next]));
+        ++next;
+      }
+    }
   } catch (Error& error) {
     const size_t index = converted.size();
-    const auto& declared = model.graph().inputs;
     error.add_place(index < declared.size()
-                        ? format("input {} ({})", index, quote(declared[index].name))
-                        : format("input {}", index));
+                        ? format("input {} ({})", next, quote(declared[index].name))
+                        : format("input {}", next));
     throw;
   }
   return converted;
@@ -206,8 +219,9 @@ Status Session::BuildGraph(uint32_t graph_id, const std::vector<Tensor>& inputs)
   if (inputs.empty()) return CompileGraph(graph_id);
   return state_->use(graph_id, [&](api::Session& session) {
     const auto spec = [](const Tensor& input) { return api::to_spec(input.GetTensorDesc()); };
-    session.compile_graph_for(graph_id,
-                              api::convert_inputs(*session.model(graph_id), inputs, spec));
+    const auto declared = [](const foothill::graph::Input& input) { return input.spec; };
+    session.compile_graph_for(
+        graph_id, api::convert_inputs(*session.model(graph_id), inputs, spec, declared));
   });
 }
 
@@ -216,7 +230,9 @@ Status Session::RunGraph(uint32_t graph_id, const std::vector<Tensor>& inputs,
   return state_->use(graph_id, [&](api::Session& session) {
     const std::shared_ptr<const foothill::Model> model = session.model(graph_id);
     const auto share = [](const Tensor& input) { return api::to_engine(input); };
-    const foothill::Tensors results = model->run(api::convert_inputs(*model, inputs, share));
+    const auto absent = [](const foothill::graph::Input&) { return foothill::Tensor(); };
+    const foothill::Tensors results =
+        model->run(api::convert_inputs(*model, inputs, share, absent));
     std::vector<Tensor> converted;
     converted.reserve(results.size());
     for (const foothill::Tensor& result : results) converted.push_back(api::to_client(result));

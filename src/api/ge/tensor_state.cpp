@@ -69,6 +69,21 @@ Tensor to_engine(const ge::Tensor& client_tensor) {
   return aligned && tensor.data() != nullptr ? tensor : tensor.clone();
 }
 
+ge::TensorDesc to_desc(const graph::TensorSpec& spec) {
+  auto desc = std::make_shared<DescState>();
+  desc->dims = desc->origin_dims = spec.sizes();
+  desc->type = is_narrow(spec.dtype) ? ge::DT_UNDEFINED
+                                     : static_cast<ge::DataType>(graph::to_ge(spec.dtype));
+  if (spec.dims) {
+    desc->real_dim_count = std::ssize(*spec.dims);
+    for (const graph::DimSpec& dim : *spec.dims) {
+      const bool fixed = dim.size != graph::kUnknownSize;
+      desc->range.emplace_back(fixed ? dim.size : dim.min, fixed ? dim.size : dim.max);
+    }
+  }
+  return Access::wrap<ge::TensorDesc>(std::move(desc));
+}
+
 ge::Tensor to_client(const Tensor& tensor) {
   auto desc = std::make_shared<DescState>();
   desc->dims = desc->origin_dims = tensor.shape();

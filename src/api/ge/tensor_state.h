@@ -36,6 +36,8 @@ graph::TensorSpec to_spec(const ge::TensorDesc& desc);
 // Shares the bytes, unless they are misaligned. Fails if there are too few for the shape.
 Tensor to_engine(const ge::Tensor& tensor);
 
+// A narrow type becomes DT_UNDEFINED, and the names of dimensions are dropped.
+ge::TensorDesc to_desc(const graph::TensorSpec& spec);
 ge::Tensor to_client(const Tensor& tensor);  // Shares the bytes.
 
 }  // namespace foothill::api

@@ -38,12 +38,7 @@ std::string run_elsewhere(const Graph& graph, const Options& options) {
       aclgrphSaveModel(path, model) != GRAPH_SUCCESS) {
     return GEGetErrorMsg();
   }
-  FILE* const pipe = popen(("'" RUN_MODEL_FILE "' '" + path + ".om' 1 2 3").c_str(), "r");
-  std::string text(4096, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), pipe));
-  pclose(pipe);
-  std::remove((path + ".om").c_str());
-  return text;
+  return run_model_file(path + ".om", "1 2 3");
 }
 
 TEST(Offline, AModelRunsInAnotherProcess) {

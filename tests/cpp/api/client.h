@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdio>
 #include <map>
 #include <string>
 #include <vector>
@@ -49,6 +50,16 @@ inline void expect_failure(uint32_t status, const std::vector<std::string>& part
   EXPECT_NE(status, SUCCESS);
   EXPECT_THAT(message, testing::HasSubstr("\n  fix: "));
   for (const std::string& part : parts) EXPECT_THAT(message, testing::HasSubstr(part));
+}
+
+// What programs/run_model_file.cpp prints. The file is then removed.
+inline std::string run_model_file(const std::string& path, const std::string& numbers) {
+  FILE* const pipe = popen(("'" RUN_MODEL_FILE "' '" + path + "' " + numbers).c_str(), "r");
+  std::string text(4096, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), pipe));
+  pclose(pipe);
+  std::remove(path.c_str());
+  return text;
 }
 
 class SessionTest : public testing::Test {
