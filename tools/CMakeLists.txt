@@ -2,6 +2,7 @@
 # an installed tree, so it can be used as one.
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 
 add_executable(foothill_op_headers op_headers/main.cpp ${PROJECT_SOURCE_DIR}/src/api/prototypes.cpp)
 target_link_libraries(foothill_op_headers PRIVATE foothill_front)
@@ -19,6 +20,7 @@ add_library(foothill_client INTERFACE)
 add_dependencies(foothill_client op_headers)
 target_include_directories(foothill_client INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/graph ${PROJECT_SOURCE_DIR}/include/ge
+  ${PROJECT_SOURCE_DIR}/include/parser
   ${PROJECT_BINARY_DIR}/opp/built-in/op_proto/inc ${PROJECT_BINARY_DIR}/opp)
 target_link_libraries(foothill_client INTERFACE foothill Threads::Threads)
 
@@ -40,11 +42,12 @@ function(foothill_add_command name)
 endfunction()
 
 foothill_add_command(atc)
-foothill_add_command(foothill)
+foothill_add_command(foothill ${ZIP_LIBRARY})
 add_dependencies(foothill_command op_headers)
 # These do no work to speak of, and optimising their templates takes long.
 set_source_files_properties(atc/flags.cpp atc/modes.cpp common/json.cpp foothill/main.cpp
-  foothill/ops.cpp op_headers/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  foothill/bench.cpp foothill/inspect.cpp foothill/ops.cpp op_headers/main.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 
 install(TARGETS foothill LIBRARY DESTINATION lib64)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/opp DESTINATION .)

@@ -1,5 +1,10 @@
+import os
+import sysconfig
+from pathlib import Path
+
 import pytest
 
+from ge import _native
 from ge.ge_global import GeApi
 from ge.session import Session
 
@@ -9,6 +14,16 @@ def private_cache(tmp_path_factory):
     """Tests neither read nor fill the user's cache of compiled code."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FOOTHILL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def commands_on_path():
+    """Those of the CMake build that is being tested, or else those that pip installed."""
+    built = Path(_native.__file__).parents[2] / "bin"
+    folder = built if (built / "atc").exists() else sysconfig.get_path("scripts")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
         yield
 
 

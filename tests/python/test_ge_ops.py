@@ -11,7 +11,6 @@ from api_support import assert_same, build
 from ge_ops.harness import CASES, INT64_MAX, INT64_MIN, check
 
 import ge
-from ge import _native
 from ge.es import GraphBuilder, ops
 
 CATALOGUE = Path(__file__).parents[3] / "shared/reference/operators.jsonl"
@@ -32,9 +31,7 @@ def test_operator_matches_numpy(name):
 
 
 def our_prototypes():
-    packages = Path(_native.__file__).parents[1]
-    installed, built = packages / "foothill/bin/foothill", packages.parent / "bin/foothill"
-    listing = subprocess.check_output([installed if installed.exists() else built, "ops", "--json"])
+    listing = subprocess.check_output(["foothill", "ops", "--json"])
     return {row["name"]: row for row in json.loads(listing) if row["domain"] == "ge"}
 
 
