@@ -1,6 +1,8 @@
 #include "loops/normalize.h"
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 
 #include "support/format.h"
 
@@ -70,6 +72,15 @@ bool walk_as_one(Nest& nest, int loop, const Expr& next_extent) {
   return as_one;
 }
 
+// The part of an address that is the same at every point.
+Expr fixed_part(const Expr& address) {
+  Expr fixed = address.offset();
+  for (const Term& term : address.terms()) {
+    if (const Expr part({term}, 0); !has_coordinates(part)) fixed = fixed + part;
+  }
+  return fixed;
+}
+
 }  // namespace
 
 void simplify_loops(Nest& nest, const VectorUnit& unit) {
@@ -109,9 +120,13 @@ Bindings abstract(Nest& nest) {
     if (position == list.size()) list.push_back(item);
     return position;
   };
+  std::unordered_map<Expr, int> size_numbers;
   const Replacer to_parameter = [&](const AtomNode& atom) -> std::optional<Expr> {
     if (atom.has_coordinates) return std::nullopt;
-    const int id = position_in(bindings.parameters, Expr(std::make_shared<const AtomNode>(atom)));
+    const Expr size(std::make_shared<const AtomNode>(atom));
+    const auto [entry, is_new] = size_numbers.try_emplace(size, bindings.parameters.size());
+    if (is_new) bindings.parameters.push_back(size);
+    const int id = entry->second;
     // Only the sign, and whether it is a condition, make a difference to the code.
     Range range;
     if (atom.range.low >= 0) range = {0, atom.range.high <= 1 ? 1 : range.high};
@@ -121,13 +136,30 @@ Bindings abstract(Nest& nest) {
   std::ranges::for_each(nest.outer, rename);
   std::ranges::for_each(nest.inner, rename);
   if (nest.tiling) rename(nest.tiling->columns);
-  for_each_expr(nest, rename);
 
+  // Where a nest starts in each buffer is a parameter too. Otherwise every part of a split or a
+  // concat, and every step of an unrolled loop, would need a kernel of its own.
+  std::map<int32_t, std::pair<Expr, Expr>> starts;
+  const auto rename_access = [&](int32_t& buffer, Expr& address) {
+    const auto [entry, is_new] = starts.try_emplace(buffer, fixed_part(address), 0);
+    auto& [start, parameter] = entry->second;
+    if (is_new && start != 0) {
+      const int id = static_cast<int>(bindings.parameters.size());
+      bindings.parameters.push_back(start);
+      parameter = Expr::symbol(id, format("p{}", id), {});
+    }
+    address = substitute(address - start, to_parameter) + parameter;
+    buffer = position_in(bindings.buffers, buffer);
+  };
   for (Value& value : nest.values) {
-    if (value.kind == ValueKind::kLoad) value.buffer = position_in(bindings.buffers, value.buffer);
+    if (value.kind == ValueKind::kLoad) {
+      rename_access(value.buffer, value.expr);
+    } else {
+      rename(value.expr);
+    }
   }
-  for (Store& store : nest.inner_stores) store.buffer = position_in(bindings.buffers, store.buffer);
-  for (Store& store : nest.outer_stores) store.buffer = position_in(bindings.buffers, store.buffer);
+  for (Store& store : nest.inner_stores) rename_access(store.buffer, store.address);
+  for (Store& store : nest.outer_stores) rename_access(store.buffer, store.address);
   return bindings;
 }
 
