@@ -48,12 +48,23 @@ void bind_sizes(const Exprs& targets, const int64_t* values, std::span<int64_t> 
   }
 }
 
-std::vector<Check> checks_between(const Program& program, int earlier, int bound) {
-  std::vector<Check> due;
-  for (const Check& check : program.checks) {
-    const int needed = symbols_needed(check.condition);
-    if (needed > earlier && needed <= bound) due.push_back(check);
+PendingChecks::PendingChecks(const Program& program) : program_(program) {
+  for (size_t i = 0; i < program.checks.size(); ++i) {
+    by_symbols_needed_.emplace(symbols_needed(program.checks[i].condition), i);
   }
+}
+
+std::vector<Check> PendingChecks::take(int bound) {
+  const auto end = by_symbols_needed_.upper_bound(bound);
+  std::vector<size_t> positions;
+  for (auto entry = by_symbols_needed_.begin(); entry != end; ++entry) {
+    positions.push_back(entry->second);
+  }
+  by_symbols_needed_.erase(by_symbols_needed_.begin(), end);
+  std::ranges::sort(positions);
+  std::vector<Check> due;
+  due.reserve(positions.size());
+  for (const size_t position : positions) due.push_back(program_.checks[position]);
   return due;
 }
 

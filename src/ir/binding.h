@@ -1,6 +1,7 @@
 // How symbols get their values during a run. The interpreter and the runtime share it.
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "ir/program.h"
@@ -17,8 +18,19 @@ void bind_results(const Call& call, const Tensors& results, int bound, std::span
 // Runs a `read_sizes` node.
 void bind_sizes(const Exprs& targets, const int64_t* values, std::span<int64_t> symbols);
 
-// The checks that can be tested with `bound` symbols but not with `earlier`. Pass -1 at the start.
-std::vector<Check> checks_between(const Program& program, int earlier, int bound);
+// Hands out each check of a program once, as soon as it can be tested.
+class PendingChecks {
+ public:
+  explicit PendingChecks(const Program& program);
+
+  // Those that need no more than `bound` symbols, in the program's order.
+  std::vector<Check> take(int bound);
+
+ private:
+  const Program& program_;
+  std::multimap<int, size_t> by_symbols_needed_;
+};
+
 // Throws the check's problem, with the sizes involved, unless it holds.
 void enforce(const Check& check, std::span<const std::string> origins,
              std::span<const int64_t> symbols);

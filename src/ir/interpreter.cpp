@@ -133,12 +133,8 @@ class Interpreter {
     }
   }
 
-  void enforce_checks() {
-    if (checked_ == bound_) return;
-    for (const Check& check : checks_between(program_, checked_, bound_)) {
-      enforce(check, program_.origins, symbols_);
-    }
-    checked_ = bound_;
+  void enforce_checks(PendingChecks& checks) {
+    for (const Check& check : checks.take(bound_)) enforce(check, program_.origins, symbols_);
   }
 
   void run(NodeId id) {
@@ -180,7 +176,6 @@ class Interpreter {
   const Program& program_;
   Ints symbols_;
   int bound_ = 0;
-  int checked_ = -1;
   std::unordered_map<NodeId, Tensors> values_;
 };
 
@@ -220,11 +215,12 @@ Tensors interpret(const Program& program, std::span<const Tensor> inputs) {
   for (const NodeId id : program.outputs) last_use[id] = program.size();
 
   Interpreter interpreter(program);
+  PendingChecks checks(program);
   interpreter.bind_inputs(inputs);
-  interpreter.enforce_checks();
+  interpreter.enforce_checks(checks);
   for (NodeId id = 0; id < program.size(); ++id) {
     interpreter.run(id);
-    interpreter.enforce_checks();
+    interpreter.enforce_checks(checks);
     for (const NodeId operand : program[id].operands) {
       if (last_use[operand] == id) interpreter.release(operand);
     }

@@ -107,7 +107,10 @@ void mark_constants(const ir::Program& program, std::vector<bool>& constant) {
 }
 
 std::optional<Scalar> literal_of(const ir::Program& program, NodeId id) {
-  while (program[id].op == Op::kView || program[id].op == Op::kReshape) {
+  // Every node of a long chain of views asks, so the search has to be short.
+  constexpr int kDeepestSearch = 8;
+  for (int depth = 0; depth < kDeepestSearch; ++depth) {
+    if (program[id].op != Op::kView && program[id].op != Op::kReshape) break;
     id = program[id].operands[0];
   }
   return uniform_value(program[id]);

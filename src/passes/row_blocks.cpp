@@ -51,7 +51,8 @@ class Chainer {
     const std::vector<ClusterId> producers = needs;
     if (last_host_step_ >= 0) needs.push_back(last_host_step_);
     const auto joined = std::ranges::find_if(producers, [&](ClusterId id) {
-      return ordering_.can_join(id, needs) && shared_rows(id, stage).has_value();
+      return may_chain(stage) && ordering_.can_join(id, needs) &&
+             shared_rows(id, stage).has_value();
     });
     ClusterId id = 0;
     if (joined != producers.end()) {
@@ -78,7 +79,7 @@ class Chainer {
   std::optional<Expr> shared_rows(ClusterId id, const Stage& stage) const {
     const Chain& chain = chains_[id];
     const Stage& first = chain.stages[0];
-    if (!may_chain(first) || !may_chain(stage) || chain.stages.size() >= kLongestChain) {
+    if (!may_chain(first) || chain.stages.size() >= kLongestChain) {
       return std::nullopt;
     }
     std::optional<Expr> rows = chain.rows ? chain.rows : own_rows(first);

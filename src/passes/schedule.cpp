@@ -22,7 +22,7 @@ using runtime::Home;
 class Scheduler {
  public:
   Scheduler(const ir::Program& program, const loops::VectorUnit& unit)
-      : program_(program), unit_(unit), buffer_of_(program.size(), -1) {}
+      : program_(program), unit_(unit), checks_(program), buffer_of_(program.size(), -1) {}
 
   Schedule run(std::vector<Chain> chains) && {
     plan_.symbol_count = program_.symbols.size();
@@ -32,7 +32,7 @@ class Scheduler {
       plan_.inputs.push_back(operand(id));
       bound_ = symbols_bound_after(program_[id], bound_);
     }
-    plan_.checks = checks_between(program_, -1, bound_);
+    plan_.checks = checks_.take(bound_);
     for (const NodeId id : program_.outputs) {
       const runtime::Operand output = operand(id);
       if (home_of(output.buffer) == Home::kSlot) home_of(output.buffer) = Home::kOwned;
@@ -91,9 +91,7 @@ class Scheduler {
       if (program_[id].op == Op::kDims) step.results.emplace_back(0, buffer(id));
     }
     bound_ = symbols_bound_after(node, bound_);
-    if (bound_ > step.symbols_before) {
-      step.checks = checks_between(program_, step.symbols_before, bound_);
-    }
+    step.checks = checks_.take(bound_);
     return step;
   }
 
@@ -156,6 +154,7 @@ class Scheduler {
 
   const ir::Program& program_;
   const loops::VectorUnit unit_;
+  ir::PendingChecks checks_;
   runtime::Plan plan_;
   std::vector<loops::Nest> nests_;
   std::unordered_map<std::string, int32_t> kernel_ids_;

@@ -22,6 +22,20 @@ constexpr int kLargestInlined = 200;
 constexpr int kLongestChain = 200;
 // Each view under a reshape multiplies the size of the index expression.
 constexpr int kMostScrambles = 3;
+// So does a view that uses a coordinate more than once, as a reflection does.
+constexpr int64_t kMostIndexCopies = 32;
+
+// How many copies of a coordinate the node's index makes.
+int64_t index_copies(const Node& node) {
+  Ints uses(node.type.shape.size() + 1, 0);
+  uses.back() = 1;
+  for (const Expr& e : node.exprs) {
+    for_each_atom(e, [&](const Atom& atom) {
+      if (atom->kind == AtomKind::kCoordinate) ++uses[atom->id];
+    });
+  }
+  return std::ranges::max(uses);
+}
 
 class RootChooser {
  public:
@@ -46,6 +60,7 @@ class RootChooser {
     bool is_epilogue = false;
     int chain = 0;
     int scrambles = 0;
+    int64_t index_copies = 1;
   };
 
   // A use of a reshape counts as a use of what is reshaped.
@@ -90,6 +105,8 @@ class RootChooser {
       for (const NodeId operand : node.operands) make_root(under_views(operand));
     } else if (node.op == Op::kView || node.op == Op::kPad || node.op == Op::kGather) {
       if (rereads(program_, node)) limit_rereading(node.operands[0], kCheapForEachReread);
+      const int64_t below = facts_[node.operands[0]].index_copies;
+      if (below > 1 && below * index_copies(node) > kMostIndexCopies) make_root(node.operands[0]);
     }
     measure(id);
 
@@ -118,7 +135,9 @@ class RootChooser {
       if (storage_.is_root[strip_reshapes(program_, operand)]) continue;
       facts.chain = std::max(facts.chain, facts_[operand].chain + 1);
       facts.scrambles = std::max(facts.scrambles, facts_[operand].scrambles);
+      facts.index_copies = std::max(facts.index_copies, facts_[operand].index_copies);
     }
+    facts.index_copies *= index_copies(node);
     if (node.op == Op::kReshape && facts.chain > 0 &&
         !differ_by_units(node.type.shape, program_[node.operands[0]].type.shape)) {
       ++facts.scrambles;

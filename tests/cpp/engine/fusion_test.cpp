@@ -95,6 +95,21 @@ TEST_F(Fusion, EqualLayersShareAKernel) {
   EXPECT_EQ(compiled.distinct_kernels, 1);
 }
 
+TEST_F(Fusion, ThePartsOfASplitOrAConcatShareKernels) {
+  const Value x = input({40, n, 5});
+  ir::Values parts;
+  for (int part = 0; part < 40; ++part) parts.push_back(-slice(x, 0, 39 - part, 1));
+  EXPECT_LE(compile({ir::concat(parts, 1)}).distinct_kernels, 3);
+}
+
+// As one expression, the index would have 2^40 terms.
+TEST_F(Fusion, ALongChainOfReflectionsIsCutUp) {
+  Value x = input({24});
+  const Expr shifted = Expr::coordinate(0, 24) - 3;
+  for (int i = 0; i < 40; ++i) x = view(x, {24}, {mod(max(shifted, -shifted) * 5 + i, 24)});
+  EXPECT_GT(compile({x}).steps, 1);
+}
+
 TEST_F(Fusion, ALongStackReusesItsMemory) {
   Value x = input({n, 32});
   const Value matrix = weights({32, 32});

@@ -170,6 +170,19 @@ class Generator {
     return slice(x, axis, start, ceil_div(size - start, step), step);
   }
 
+  // Indices that are not linear: tiling, repeating, clamping and reflecting.
+  Value resampled(Value x, int64_t axis) {
+    Shape shape = x.shape();
+    const Expr size = shape[axis];
+    const int64_t times = 1 + below(3);
+    shape[axis] = size * times;
+    Exprs index = coordinates_of(shape);
+    const Expr shifted = index[axis] - below(4);
+    index[axis] = pick(Exprs{mod(shifted, size), floor_div(index[axis], times),
+                             clamp(shifted, 0, size - 1), min(max(shifted, -shifted), size - 1)});
+    return view(x, shape, index);
+  }
+
   Value padded(Value x, int64_t axis) {
     Shape shape = x.shape();
     const int64_t before = below(4);
@@ -225,7 +238,7 @@ class Generator {
   }
 
   Value transform(Value x) {
-    const int64_t choice = below(x.rank() == 0 ? 9 : 22);
+    const int64_t choice = below(x.rank() == 0 ? 9 : 25);
     const int64_t axis = x.rank() == 0 ? 0 : below(x.rank());
     if (choice < 5) return elementwise(x);
     if (choice == 5) return cast(x, pick(dtypes()));
@@ -251,6 +264,12 @@ class Generator {
     if (choice == 14) return padded(x, axis);
     if (choice == 15) return gathered(x, axis);
     if (choice == 16) return ir::concat({sliced(x, axis), x}, axis);
+    if (choice == 22) return resampled(x, axis);
+    if (choice == 23) {
+      return ir::concat({x, broadcast_to(partner(x.dtype(), x.shape()), x.shape()), x}, axis);
+    }
+    // An epilogue whose elements have another width.
+    if (choice == 24) return cast(chance(50) ? multiplied(x) : reduced(x), pick(dtypes()));
     return choice < 20 ? reduced(x) : multiplied(x);
   }
 
