@@ -16,8 +16,8 @@ import numpy as np
 
 from harness import aligned_copy
 
-_TRIALS = 5
-_TRIAL_SECONDS = 0.03
+_TRIALS = 12
+_TRIAL_SECONDS = 0.01
 # Below this, a pass measures the cost of a call from Python.
 _LEAST_BYTES_PER_THREAD = 1024 * 1024
 

@@ -12,6 +12,7 @@ from harness import Result
 from runners import ENGINES, PEERS, REFERENCE, SUBJECT
 
 _RATIO_TITLES = [f"vs {ENGINES[REFERENCE].title}", "vs fastest peer"]
+_QUIET_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Section:
 
     threads: int
     peak_flops: float
+    # Of the CPUs' time, taken by other programs.
+    others_share: float
     results: list[Result]
 
 
@@ -52,6 +55,7 @@ def header(engines: Sequence[str]) -> str:
         "The share of the limit is the least possible time over Foothill's. That time is the",
         "longer of two: direct matrix and convolution arithmetic at the peak rate (compute), and",
         "one scan of the inputs and weights with one fill of the outputs (memory).",
+        "Fewer multiplications than the direct method, or a luckier cache, can pass 100%.",
     ]
     return "\n".join(["# Benchmark", "", *lines, ""])
 
@@ -128,9 +132,11 @@ def _loads(results: Sequence[Result], engines: Sequence[str]) -> str:
 
 def format_section(section: Section, engines: Sequence[str]) -> str:
     results = section.results
+    warning = ", **so these figures are unreliable**" if section.others_share > _QUIET_SHARE else ""
     parts = [
         f"## {section.threads} thread{'s' if section.threads > 1 else ''}\n",
-        f"Peak rate: {section.peak_flops / 1e9:.0f} GFLOP/s.\n",
+        f"Peak rate: {section.peak_flops / 1e9:.0f} GFLOP/s. "
+        f"Other programs took {section.others_share:.0%} of the CPU time{warning}.\n",
         _times(results, engines),
         _means(results),
         _loads(results, engines),

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+import time
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -80,9 +81,12 @@ def main() -> int:
     sections = []
     for threads in thread_counts:
         with worker.confined(threads):
+            start, others_before = time.monotonic(), worker.others_cpu_seconds()
             peak_flops = limits.peak_flops(threads)
             results = worker.run_all(workloads, engines, threads, arguments.seconds, peak_flops)
-        sections.append(report.Section(threads, peak_flops, results))
+            others = max(worker.others_cpu_seconds() - others_before, 0.0)
+        others_share = others / (threads * (time.monotonic() - start))
+        sections.append(report.Section(threads, peak_flops, others_share, results))
         print(report.format_section(sections[-1], engines), flush=True)
 
     if arguments.json:

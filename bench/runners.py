@@ -108,7 +108,13 @@ def _torch(threads: int) -> Load:
     # In milliseconds. LLVM's OpenMP otherwise spins for 200 after each run.
     os.environ["KMP_BLOCKTIME"] = "1"
     import torch
+    from torch._inductor.cpu_vec_isa import pick_vec_isa
 
+    if not pick_vec_isa():
+        raise RuntimeError(
+            "torch.compile cannot build vector code here, and would silently run scalar loops. "
+            "With conda's PyTorch, set LD_PRELOAD to its libsleef.so; or leave it out with --peers"
+        )
     functions = importlib.import_module("workloads.fused_torch")
     torch.set_num_threads(threads)
     torch.set_grad_enabled(False)

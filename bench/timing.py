@@ -4,6 +4,8 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 
 Call = Callable[[], object]
 
@@ -11,17 +13,24 @@ _LEAST_ROUNDS = 5
 _TURN_SECONDS = 0.03
 # Quick calls are timed in batches this long, which hides the cost of the clock.
 _SAMPLE_SECONDS = 0.0005
-# Longer than a scheduler tick, which is when other threads' CPU time is added up.
-_IDLE_WINDOW_SECONDS = 0.005
-_MOST_IDLE_WINDOWS = 400
+_POLL_SECONDS = 0.002
+_MOST_POLLS = 2000
+
+
+def _running_threads() -> int:
+    """Counts those that are waiting for a CPU too, and the caller."""
+    count = 0
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            count += b"State:\tR" in (thread / "status").read_bytes()
+    return count
 
 
 def _wait_until_idle() -> None:
     """Waits for the workers of the engine that ran last to stop spinning."""
-    for _ in range(_MOST_IDLE_WINDOWS):
-        before = time.process_time()
-        time.sleep(_IDLE_WINDOW_SECONDS)
-        if time.process_time() - before < 0.1 * _IDLE_WINDOW_SECONDS:
+    for _ in range(_MOST_POLLS):
+        time.sleep(_POLL_SECONDS)
+        if _running_threads() <= 1:
             return
     raise RuntimeError("an idle engine keeps using the CPU, so the times would be unfair")
 

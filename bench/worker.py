@@ -16,6 +16,12 @@ from harness import Result, describe, measure
 from runners import ENGINES, Load
 from workloads import WORKLOADS
 
+# Makes malloc keep what is freed. By default it hands large blocks back to the system or not,
+# depending on what ran before, and an engine that allocates its outputs then pays for fresh pages.
+_KEEP_FREED_MEMORY = (
+    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x100000000:glibc.malloc.top_pad=0x4000000"
+)
+
 
 def _rank_in_core(cpu: int) -> int:
     """0 for the first hardware thread of a core, and 1 for the others."""
@@ -34,6 +40,20 @@ def confined(threads: int) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
+def others_cpu_seconds() -> float:
+    """A counter of the time that other programs have taken from this process's CPUs."""
+    names = {f"cpu{cpu}" for cpu in os.sched_getaffinity(0)}
+    ticks = 0
+    for line in Path("/proc/stat").read_text().splitlines():
+        name, *counts = line.split()
+        if name in names:
+            user, nice, system, _, _, _, _, stolen = map(int, counts[:8])
+            ticks += user + nice + system + stolen
+    own = os.times()
+    own_seconds = own.user + own.system + own.children_user + own.children_system
+    return ticks / os.sysconf("SC_CLK_TCK") - own_seconds
+
+
 @cache
 def _start(engine: str, threads: int) -> Load:
     return ENGINES[engine].start(threads)
@@ -43,12 +63,12 @@ def _run(name: str, engines: Sequence[str], threads: int, seconds: float) -> lis
     workload = WORKLOADS[name]
     with tempfile.TemporaryDirectory() as directory:
         os.environ["FOOTHILL_CACHE_DIR"] = str(Path(directory, "cache"))
-        loaders = {
-            engine: _start(engine, threads)
-            for engine in engines
-            if ENGINES[engine].only_group in (None, workload.group)
-        }
         try:
+            loaders = {
+                engine: _start(engine, threads)
+                for engine in engines
+                if ENGINES[engine].only_group in (None, workload.group)
+            }
             return measure(workload, workload.build(Path(directory)), loaders, seconds)
         except Exception as error:
             # Not every engine's exceptions can be sent to another process.
@@ -59,6 +79,7 @@ def run_all(
     names: Sequence[str], engines: Sequence[str], threads: int, seconds: float, peak_flops: float
 ) -> list[Result]:
     """A crash fails one workload, and the rest go on in a new process."""
+    os.environ.setdefault("GLIBC_TUNABLES", _KEEP_FREED_MEMORY)
     results: list[Result] = []
     remaining = list(names)
     while remaining:

@@ -60,7 +60,7 @@ def test_wrong_output_is_reported_and_not_timed(spoil, message, tmp_path):
     result = measure_add(tmp_path, lambda path: lambda feeds: spoil(feeds["x"] + feeds["y"]))
     assert set(result.seconds) == {REFERENCE}
     assert message in result.failures[SUBJECT]
-    text = report.format_section(report.Section(1, 1e9, [result]), [SUBJECT, REFERENCE])
+    text = report.format_section(report.Section(1, 1e9, 0.0, [result]), [SUBJECT, REFERENCE])
     assert "FAILED: add-1024, foothill" in text
     assert "0 of 1" in text
 
