@@ -168,7 +168,7 @@ class Interpreter {
     const auto run_region = [&](size_t region, std::span<const Tensor> inputs) {
       return interpret(*call.regions[region], inputs);
     };
-    Tensors results = Routine::find(call.routine)({operands, node.ints, run_region, call});
+    Tensors results = Routine::run({operands, node.ints, run_region, call});
     bind_results(call, results, bound_, symbols_);
     return results;
   }

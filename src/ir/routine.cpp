@@ -7,6 +7,12 @@ namespace {
 
 const Routine* newest_routine = nullptr;
 
+// Users' memory may hold any byte for true, and C++ may not read such a byte as a bool.
+bool has_stray_bools(const Tensor& tensor) {
+  return tensor.dtype() == DType::kBool &&
+         std::ranges::any_of(tensor.elements<uint8_t>(), [](uint8_t byte) { return byte > 1; });
+}
+
 }  // namespace
 
 Routine::Routine(std::string_view name, RoutineFunction function, Purity purity) noexcept
@@ -23,6 +29,20 @@ const Routine* Routine::named(std::string_view name) {
 RoutineFunction Routine::find(std::string_view name) {
   const Routine* routine = named(name);
   return routine != nullptr ? routine->function_ : nullptr;
+}
+
+Tensors Routine::run(RoutineArguments arguments) {
+  Tensors cleaned;
+  if (std::ranges::any_of(arguments.operands, has_stray_bools)) {
+    cleaned.assign(arguments.operands.begin(), arguments.operands.end());
+    for (Tensor& operand : cleaned) {
+      if (!has_stray_bools(operand)) continue;
+      operand = operand.clone();
+      for (uint8_t& byte : operand.elements<uint8_t>()) byte = std::min<uint8_t>(byte, 1);
+    }
+    arguments.operands = cleaned;
+  }
+  return find(arguments.call.routine)(arguments);
 }
 
 bool Routine::is_pure(const Call& call) {

@@ -31,6 +31,8 @@ class Routine {
 
   // Null if there is none.
   static RoutineFunction find(std::string_view name);
+  // Runs the routine of `arguments.call`. It sees only 0 and 1 in a bool operand.
+  static Tensors run(RoutineArguments arguments);
   // False if the routine, or one in its regions, is impure. Such a call is never folded, merged
   // with another or moved out of a loop.
   static bool is_pure(const Call& call);

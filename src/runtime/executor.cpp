@@ -98,12 +98,11 @@ class Run {
     operands.reserve(step.operands.size());
     for (const Operand& operand : step.operands) operands.push_back(borrow(operand));
     const ir::Call& call = *step.node.call;
-    Tensors results =
-        ir::Routine::find(call.routine)({operands, step.node.ints,
-                                         [&](size_t region, std::span<const Tensor> inputs) {
-                                           return step.regions[region](inputs);
-                                         },
-                                         call});
+    Tensors results = ir::Routine::run({operands, step.node.ints,
+                                        [&](size_t region, std::span<const Tensor> inputs) {
+                                          return step.regions[region](inputs);
+                                        },
+                                        call});
     ir::bind_results(call, results, step.symbols_before, frame_.symbols);
     return results;
   }

@@ -5,6 +5,7 @@
 #include "compiler/pipeline.h"
 #include "ir/known.h"
 #include "ir/ops.h"
+#include "nn/selection.h"
 
 namespace foothill::testing {
 namespace {
@@ -197,7 +198,7 @@ TEST_P(Kernels, AnyByteButZeroIsTrue) {
   const Value b = input({300}, DType::kBool);
   const ir::Program program = builder.finish(
       {a & b, a ^ b, ~a, equal(a, b), a < b, cast(a, DType::kF32), cast(a, DType::kU8),
-       select(a, cast(b, DType::kI32), 7), reduce_min(a | ~a, {0})});
+       select(a, cast(b, DType::kI32), 7), reduce_min(a | ~a, {0}), nn::nonzero(a)});
   const Tensors raw{Tensor(DType::kBool, {300}), Tensor(DType::kBool, {300})};
   const Tensors clean{Tensor(DType::kBool, {300}), Tensor(DType::kBool, {300})};
   for (size_t k = 0; k < raw.size(); ++k) {
