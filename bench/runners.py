@@ -107,6 +107,8 @@ def _xla(_: int) -> Load:
 def _torch(threads: int) -> Load:
     # In milliseconds. LLVM's OpenMP otherwise spins for 200 after each run.
     os.environ["KMP_BLOCKTIME"] = "1"
+    # Its graph caches would serve scalar code from a time when vectors did not build.
+    os.environ["TORCHINDUCTOR_FX_GRAPH_CACHE"] = os.environ["TORCHINDUCTOR_AUTOGRAD_CACHE"] = "0"
     import torch
     from torch._inductor.cpu_vec_isa import pick_vec_isa
 
