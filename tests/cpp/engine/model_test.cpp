@@ -88,6 +88,18 @@ TEST(Model, ShapeArithmeticLeavesNoSteps) {
   EXPECT_EQ(model.statistics().compilations, 1);
 }
 
+// Anything that followed the edges by recursion, or each path by itself, would not finish.
+TEST(Model, TakesALongChainOfDiamonds) {
+  Graph graph = graph_of_x({-1});
+  std::string x = "x";
+  for (int diamond = 0; diamond < 7001; ++diamond) {
+    const std::string size = add(graph, "Abs", {x});
+    x = add(graph, "Min", {size, add(graph, "Neg", {x})});
+  }
+  const Tensor y = Model(finished(graph, x)).run(Tensors{Tensor::full(DType::kF32, {3}, 2)})[0];
+  EXPECT_TRUE(identical(y, Tensor::full(DType::kF32, {3}, -2)));
+}
+
 TEST(Model, CompilesOnceForEachRank) {
   Graph graph = graph_of_x({-2});
   const std::string result = add(graph, "Neg", {"x"});
