@@ -25,10 +25,15 @@ def read(source: Source) -> _native.Graph:
 
 
 def compile_model(
-    source: Source, *, threads: int = 0, vector_bits: int = 0, interpret: bool = False
+    source: Source,
+    *,
+    threads: int = 0,
+    vector_bits: int = 0,
+    interpret: bool = False,
+    precision: str | None = None,
 ) -> _native.Model:
     """`load`, with the settings that only tests and diagnosis need. 0 takes the default."""
-    return _native.compile(read(source), threads, vector_bits, interpret)
+    return _native.compile(read(source), threads, vector_bits, interpret, precision)
 
 
 def load(
@@ -40,18 +45,16 @@ def load(
     """Reads an ONNX or .om model, or takes a built Graph, and compiles it for this machine.
 
     threads: how many cores a run may use. By default FOOTHILL_THREADS, or else all of them.
-    precision: None computes in the model's own types.
+    precision: None computes in the model's own types. "bf16" is quicker and less accurate:
+        float32 matrix products and convolutions round their operands to bfloat16.
     device: "cpu".
     """
     if threads is not None and not (
         isinstance(threads, numbers.Integral) and 1 <= threads <= _MAX_THREADS
     ):
         raise error(f"threads is {threads!r}", "give a positive whole number, or None")
-    if precision is not None:
-        raise error(
-            f"the precision {precision!r} is not supported",
-            "leave precision out, to compute in the model's own types",
-        )
+    if not isinstance(precision, str | None):
+        raise error(f"precision is {precision!r}", 'give "bf16", or None')
     if device != "cpu":
         raise error(f"the device {device!r} is not supported", 'use device="cpu"')
-    return compile_model(path_or_bytes, threads=int(threads or 0))
+    return compile_model(path_or_bytes, threads=int(threads or 0), precision=precision)

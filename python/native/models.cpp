@@ -1,5 +1,6 @@
 // Loading, running and saving: models and sessions. The engine works without the GIL.
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include <span>
@@ -96,12 +97,18 @@ void bind_model(nb::module_& module) {
 
   module.def("read_path", read_path);
   module.def("read_bytes", read_bytes);
-  module.def("compile",
-             [](const GraphHandle& source, int threads, int vector_bits, bool interpret) {
-               const CompileOptions options{
-                   .threads = threads, .vector_bits = vector_bits, .interpret = interpret};
-               return nb::cast(compile(source, options).release(), nb::rv_policy::take_ownership);
-             });
+  module.def(
+      "compile",
+      [](const GraphHandle& source, int threads, int vector_bits, bool interpret,
+         const std::optional<std::string>& precision) {
+        const CompileOptions options{
+            .threads = threads,
+            .vector_bits = vector_bits,
+            .interpret = interpret,
+            .precision = precision ? parse_precision(*precision) : Precision::kModel};
+        return nb::cast(compile(source, options).release(), nb::rv_policy::take_ownership);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 void bind_session(nb::module_& module) {

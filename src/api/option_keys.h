@@ -19,6 +19,7 @@ inline constexpr std::string_view kOutputType = "ge.outputDatatype";
 inline constexpr std::string_view kHalfInputs = "ge.INPUT_NODES_SET_FP16";
 inline constexpr std::string_view kOutNodes = "ge.outputNodeName";
 inline constexpr std::string_view kThreads = "foothill.threads";
+inline constexpr std::string_view kPrecision = "foothill.precision";
 
 // Calls `use` with the option's value, unless it is absent or empty. An error gains the option's
 // name. `options` must come from `merge_options`.

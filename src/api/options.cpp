@@ -33,6 +33,7 @@ constexpr Spelling kMeaningful[] = {
     {kHalfInputs, "input_fp16_nodes"},
     {kOutNodes, "out_nodes"},
     {kThreads, kThreads},
+    {kPrecision, kPrecision},
     {kInsertOpFile, "insert_op_conf"},
     {kCompression, "compression_optimize_conf"},
     {kTiledInputs, kTiledInputs},
@@ -204,6 +205,8 @@ CompileOptions compile_options(const Options& options) {
     }
     settings.threads = static_cast<int>(threads);
   });
+  with_option(normalized(options), kPrecision,
+              [&](const std::string& value) { settings.precision = parse_precision(value); });
   return settings;
 }
 

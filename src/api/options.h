@@ -28,7 +28,7 @@ graph::Strings check_and_warn(const Options& options);
 // inputs, the choice of outputs and their types.
 graph::Graph apply_options(graph::Graph graph, const Options& options);
 
-// Reads "foothill.threads".
+// Reads "foothill.threads" and "foothill.precision".
 CompileOptions compile_options(const Options& options);
 
 // The sizes that a model was built for. Models here run at any size; gears are kept for the

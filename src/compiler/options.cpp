@@ -25,6 +25,14 @@ int from_environment(const char* name) {
 
 }  // namespace
 
+Precision parse_precision(std::string_view name) {
+  if (name != "bf16") {
+    fail(format("the precision {} is not supported", quote(name)),
+         "give \"bf16\", or leave it out to compute in the model's own types");
+  }
+  return Precision::kBf16;
+}
+
 CompileOptions with_defaults(CompileOptions options) {
   if (options.threads == 0) options.threads = from_environment("FOOTHILL_THREADS");
   if (options.threads == 0) options.threads = runtime::available_cores();

@@ -1,6 +1,17 @@
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+
 namespace foothill {
+
+enum class Precision : uint8_t {
+  kModel,  // The model's own types.
+  kBf16,   // Float32 matmuls may round their operands to bfloat16. Sums stay float32.
+};
+
+// Reads the name that users give, which is "bf16". Fails on any other.
+Precision parse_precision(std::string_view name);
 
 struct CompileOptions {
   // 0 takes FOOTHILL_THREADS, or else every core that the process may use.
@@ -15,6 +26,8 @@ struct CompileOptions {
   bool fold_weights = true;
   // Runs the reference interpreter on the unoptimised primitives. For tests and diagnosis.
   bool interpret = false;
+  // The only option that may lower accuracy. The interpreter does not use it.
+  Precision precision = Precision::kModel;
 };
 
 // Fills in what is 0, and fails on a value that is out of range.

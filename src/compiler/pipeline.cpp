@@ -25,7 +25,8 @@ class Pipeline {
     report("lower", program);
     program = rewrite(program, {simplify_views, simplify_algebra, sink_transposes});
     report("simplify", program);
-    program = rewrite(program, {pack_matmuls(target_.unit)});
+    program =
+        rewrite(program, {pack_matmuls(target_.unit, options_.precision == Precision::kBf16)});
     report("pack matmuls", program);
     program = rewrite(program, {split_reductions});
     report("split reductions", program);

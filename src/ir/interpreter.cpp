@@ -6,6 +6,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/binding.h"
+#include "ir/dot.h"
 #include "ir/routine.h"
 
 namespace foothill::ir {
@@ -104,8 +105,9 @@ void multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& result) {
     }
     return values;
   };
+  const auto dot = find_dot(a.dtype(), b.dtype());
   const std::vector<T> left = widened(a);
-  const std::vector<T> right = widened(b);
+  const std::vector<T> right = widened(dot ? unpack_words(*dot, b) : b);
   const int64_t depth = a.shape().back();
   const int64_t columns = b.shape().back();
   const int64_t rows = a.shape()[a.shape().size() - 2];

@@ -77,7 +77,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {Op::kReduceProd, "reduce_prod", kReduction, 1, kSummable, 1},
     {Op::kReduceMax, "reduce_max", kReduction, 1, kSummable | kBools, 1},
     {Op::kReduceMin, "reduce_min", kReduction, 1, kSummable | kBools, 1},
-    {Op::kMatMul, "matmul", kMatMul, 2, kMultipliable, 1},
+    {Op::kMatMul, "matmul", kMatMul, 2, kMultipliable | DTypeSet{DType::kU16}, 1},
     {Op::kReadSizes, "read_sizes", kRuntime, 1, {DType::kI64}, 0},
     {Op::kCall, "call", kRuntime, kAny, kStorable, 0},
     {Op::kResult, "result", kRuntime, 1, kStorable, 0},

@@ -73,7 +73,7 @@ enum class Op : uint8_t {
   kReduceProd,
   kReduceMax,
   kReduceMin,
-  kMatMul,  // [batch..., m, k] by [batch..., k, n].
+  kMatMul,  // [batch..., m, k] by [batch..., k, n]. See also ir/dot.h.
   // Steps that the runtime takes between kernels.
   kReadSizes,  // Binds the symbols in `exprs` to the elements of its operand.
   kCall,       // Runs a routine. It has no value of its own.

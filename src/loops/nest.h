@@ -33,6 +33,7 @@ enum class ValueKind : uint8_t {
   kAfter,        // Its first operand, once the others have run.
   kCompute,      // The elementwise `op`.
   kReduction,    // `op` over the inner loops. A matmul has two operands, and sums their product.
+                 // A dot matmul has more: the rest of the left operand's group.
 };
 
 // One element's worth of work.

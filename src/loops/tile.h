@@ -9,6 +9,10 @@ namespace foothill::loops {
 struct VectorUnit {
   int bits = 128;
   int registers = 16;
+  // Instructions that sum the products within each 32 bits.
+  bool has_short_dot = false;
+  bool has_byte_dot = false;
+  bool has_bf16_dot = false;
 
   int lanes(DType dtype = DType::kF32) const { return bits / 8 / static_cast<int>(size_of(dtype)); }
 };

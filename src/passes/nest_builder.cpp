@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "ir/dot.h"
 #include "passes/rewriter.h"
 #include "support/hash.h"
 
@@ -80,7 +81,7 @@ class NestBuilder {
     const ir::Shape& right = program_[leader.operands[1]].type.shape;
     const auto batch = std::span(left).first(left.size() - 2);
     nest_.outer = {product(batch), left[batch.size()], right.back()};
-    nest_.inner = {left.back()};
+    nest_.inner = {right[batch.size()]};
     const Exprs loops = coordinates_of(nest_.extents());
     const auto element = [&](const Expr& row, const Expr& column, const ir::Shape& shape) {
       Exprs coordinates = unflatten(loops[0], batch);
@@ -88,7 +89,13 @@ class NestBuilder {
       return Position{(loops[0] * shape[batch.size()] + row) * shape.back() + column, shape,
                       coordinates};
     };
-    reduced_ = {element(loops[1], loops[3], left), element(loops[3], loops[2], right)};
+    const auto dot = ir::find_dot(program_[leader.operands[0]].type.dtype,
+                                  program_[leader.operands[1]].type.dtype);
+    const int members = dot ? dot->group() : 1;
+    for (int i = 0; i < members; ++i) {
+      reduced_.push_back(element(loops[1], loops[3] * members + i, left));
+    }
+    reduced_.insert(reduced_.begin() + 1, element(loops[3], loops[2], right));
     add_members(group.outer, element(loops[1], loops[2], leader.type.shape), nest_.outer_stores);
     return std::move(nest_);
   }
@@ -174,6 +181,9 @@ class NestBuilder {
     for (const NodeId operand : node.operands) {
       const Position& where = is_elementwise(node.op) ? position : reduced_[operands.size()];
       operands.push_back(read(operand, where, mask));
+    }
+    while (node.op == Op::kMatMul && operands.size() < reduced_.size()) {
+      operands.push_back(read(node.operands[0], reduced_[operands.size()], mask));
     }
     return add({.kind = is_elementwise(node.op) ? ValueKind::kCompute : ValueKind::kReduction,
                 .dtype = node.type.dtype,

@@ -1,6 +1,7 @@
 #include "ir/ops.h"
+#include "passes/dot_matmuls.h"
+#include "passes/panels.h"
 #include "passes/rules.h"
-#include "passes/views.h"
 
 namespace foothill::passes {
 namespace {
@@ -23,41 +24,10 @@ Value as_reduction(Value a, Value b, const Shape& result) {
   return shape.back() == 1 ? sum + 0 : sum;
 }
 
-// The same values as `b`, read from a copy that is laid out [batch..., panel, k, column].
-Value through_panels(Value b, int64_t width) {
-  const int64_t rank = b.rank();
-  Shape shape = b.shape();
-  // A matrix that the batch shares is packed once.
-  const Ints shared = b.op() == Op::kView ? broadcast_axes(b.node()) : Ints();
-  for (const int64_t axis : shared) {
-    if (axis < rank - 2) shape[axis] = min(shape[axis], 1);
-  }
-  shape.back() = width;
-  shape.insert(shape.end() - 2, ceil_div(b.dim(-1), width));
-
-  Exprs source = coordinates_of(shape);
-  source.back() = source[rank - 2] * width + source.back();
-  source.erase(source.begin() + rank - 2);
-  Exprs packed = coordinates_of(b.shape());
-  for (const int64_t axis : shared) {
-    if (axis < rank - 2) source[axis] = packed[axis] = 0;
-  }
-  packed.insert(packed.end() - 2, floor_div(packed.back(), width));
-  packed.back() = mod(packed.back(), width);
-
-  ir::Builder& builder = b.builder();
-  const Value panels = builder.add({.op = Op::kPad,
-                                    .type = {b.dtype(), shape},
-                                    .operands = {b.id(), builder.scalar(b.dtype(), 0).id()},
-                                    .exprs = source});
-  return builder.add(
-      {.op = Op::kView, .type = b.type(), .operands = {panels.id()}, .exprs = packed});
-}
-
 }  // namespace
 
-Rule pack_matmuls(const loops::VectorUnit& unit) {
-  return [unit](Rewriter& rewriter, const Node& node) -> std::optional<Value> {
+Rule pack_matmuls(const loops::VectorUnit& unit, bool round_to_bf16) {
+  return [=](Rewriter& rewriter, const Node& node) -> std::optional<Value> {
     if (node.op != Op::kMatMul) return std::nullopt;
     const Value a = rewriter.operand(node, 0);
     const Value b = rewriter.operand(node, 1);
@@ -68,6 +38,10 @@ Rule pack_matmuls(const loops::VectorUnit& unit) {
       return as_reduction(a, b, node.type.shape);
     }
     const loops::TileShape tile = choose_tile(unit, node.type.dtype, b.dim(-1));
+    if (const auto exact = multiply_bytes(a, b, unit, tile.columns)) return exact;
+    if (round_to_bf16 && a.dtype() == DType::kF32) {
+      return multiply_as_bf16(a, b, unit, tile.columns);
+    }
     Node packed = node;
     packed.operands[1] = through_panels(b, tile.columns).id();
     return rewriter.builder().add(packed);

@@ -22,6 +22,8 @@ std::optional<ir::Value> split_reductions(Rewriter& rewriter, const ir::Node& no
 
 // Copies the right operand of each matmul into panels, or makes a matmul that is too thin for a
 // register tile into a reduction. Run it after `simplify_views`, which would undo the copy.
-Rule pack_matmuls(const loops::VectorUnit& unit);
+// Products of bytes become dot matmuls. So do float32 ones with `round_to_bf16`, which costs
+// accuracy.
+Rule pack_matmuls(const loops::VectorUnit& unit, bool round_to_bf16 = false);
 
 }  // namespace foothill::passes

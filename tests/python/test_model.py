@@ -204,7 +204,8 @@ def test_a_run_keeps_no_reference(double):
     [
         ({"threads": 0}, "threads is 0"),
         ({"threads": "2"}, "threads is '2'"),
-        ({"precision": "fp8"}, "precision 'fp8' is not supported"),
+        ({"precision": "fp8"}, 'precision "fp8" is not supported'),
+        ({"precision": 16}, "precision is 16"),
         ({"device": "npu"}, "device 'npu' is not supported"),
     ],
 )

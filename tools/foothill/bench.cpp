@@ -41,7 +41,7 @@ std::vector<double> time_runs(const Model& model, const Inputs& inputs, const Ti
 
 std::string bench(const Job& job, const Timing& timing, bool as_json) {
   const Clock::time_point start = Clock::now();
-  const Model model(load_graph(std::filesystem::path(job.model)), {.threads = job.threads});
+  const Model model(load_graph(std::filesystem::path(job.model)), job.options());
   const double load = milliseconds_since(start);
   const Inputs inputs = gather_inputs(model.graph(), job);
   const double first = time_run(model, inputs);

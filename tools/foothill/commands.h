@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/options.h"
+
 namespace foothill::tool {
 
 enum class ConfigItem : char { kCflags, kLibs, kPrefix };
@@ -18,6 +20,12 @@ struct Job {
   bool random = false;              // For the inputs that no file gives.
   uint64_t seed = 0;
   int threads = 0;
+  std::string precision;
+
+  CompileOptions options() const {
+    return {.threads = threads,
+            .precision = precision.empty() ? Precision::kModel : parse_precision(precision)};
+  }
 };
 
 struct Timing {

@@ -76,6 +76,8 @@ void add_job(CLI::App& command, Arguments& given) {
   command.add_option("--seed", job.seed, "For random inputs")->capture_default_str();
   command.add_option("--threads", job.threads, "0 takes FOOTHILL_THREADS, or else every core")
       ->check(CLI::Range(0, kMaxThreads));
+  command.add_option("--precision", job.precision, "Multiply float32 matrices in bfloat16")
+      ->type_name("bf16");
 }
 
 void add_inspect(CLI::App& app, Arguments& given) {

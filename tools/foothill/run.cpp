@@ -128,7 +128,7 @@ Json values_json(const Tensor& tensor) {
 }  // namespace
 
 std::string run(const Job& job, const std::string& output, bool as_json) {
-  const Model model(load_graph(fs::path(job.model)), {.threads = job.threads});
+  const Model model(load_graph(fs::path(job.model)), job.options());
   const graph::Graph& graph = model.graph();
   std::optional<Destination> destination;
   if (!output.empty()) destination.emplace(output, graph.outputs);

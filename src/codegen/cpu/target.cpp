@@ -20,8 +20,12 @@ Target host_target(int widest_bits) {
                                                                                  : 128;
   const int bits = std::min(host_bits, widest_bits);
   const std::string host = llvm::sys::getHostCPUName().str();
-  const loops::VectorUnit unit{bits, bits == 512 || has_all({"neon"}) ? 32 : 16};
+  loops::VectorUnit unit{bits, bits == 512 || has_all({"neon"}) ? 32 : 16};
+  unit.has_short_dot = has_all({"sse2"});
   if (bits < host_bits) return {bits == 256 ? "x86-64-v3" : "x86-64-v2", host, "", unit};
+
+  unit.has_byte_dot = bits >= 256 && has_all({bits == 512 ? "avx512vnni" : "avxvnni"});
+  unit.has_bf16_dot = bits == 512 && has_all({"avx512bf16"});
 
   // Features that are off go last, because turning one on also turns on those that it implies.
   std::set<std::string> flags;

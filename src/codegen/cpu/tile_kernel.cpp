@@ -1,6 +1,7 @@
 // Matmuls. A tile of a few rows by one panel stays in registers while the inner loops run. It then
 // goes to the stack, where the epilogue, which is any elementwise code, takes it a vector at a
 // time.
+#include "codegen/cpu/dot.h"
 #include "codegen/cpu/elementwise.h"
 #include "codegen/cpu/kernels.h"
 #include "runtime/kernel.h"
@@ -19,6 +20,12 @@ enum TileLoop : int { kBatch, kRow, kPanel, kColumn, kFirstInner };
 constexpr int64_t kLargestPanelBytes = int64_t{400} << 10;
 constexpr int64_t kBandRows = 192;
 
+std::vector<ValueId> left_group(const loops::Value& matmul) {
+  std::vector<ValueId> group = matmul.operands;
+  group.erase(group.begin() + 1);
+  return group;
+}
+
 class TileKernel {
  public:
   TileKernel(Emitter& emit, const Nest& nest)
@@ -26,14 +33,16 @@ class TileKernel {
         nest_(nest),
         tiling_(*nest.tiling),
         matmul_(nest.reductions()[0]),
-        left_(nest.values[matmul_].operands[0]),
+        left_(left_group(nest.values[matmul_])),
         right_(nest.values[matmul_].operands[1]),
         dtype_(nest.values[matmul_].dtype),
+        dot_(ir::find_dot(nest.values[left_[0]].dtype, nest.values[right_].dtype)),
         lanes_(emit.target().unit.lanes(dtype_)),
         vector_type_(llvm::FixedVectorType::get(emit.register_type(dtype_), lanes_)),
-        row_bytes_(tiling_.tile.columns * static_cast<int64_t>(size_of(dtype_))),
+        row_bytes_(tiling_.tile.columns * static_cast<int64_t>(size_of(nest.values[right_].dtype))),
         depth_block_(choose_depth_block()),
-        sums_(emit.scratch((depth_block_ ? kBandRows : tiling_.tile.rows) * row_bytes_)) {}
+        sums_(emit.scratch((depth_block_ ? kBandRows : tiling_.tile.rows) * tiling_.tile.columns *
+                           size_of(dtype_))) {}
 
   void emit() {
     Reg first_panel = emit_.range(offsetof(runtime::WorkRange, first_panel));
@@ -208,7 +217,7 @@ class TileKernel {
 
   Regs sum_products(const Tile& tile, Points rows, Points vectors, int loop, Regs state) {
     if (loop < nest_.loop_count()) {
-      for (Point& point : rows) point.hoist({left_});
+      for (Point& point : rows) point.hoist(left_);
       for (Point& point : vectors) point.hoist({right_});
       Reg begin = loop == kFirstInner ? tile.depth.begin : emit_.integer(0);
       Reg end = loop == kFirstInner ? tile.depth.end : rows[0].index(nest_.extents()[loop]);
@@ -217,17 +226,42 @@ class TileKernel {
                             loop + 1, now);
       });
     }
-    for (Point& vector : vectors) vector.value(right_);
+    Regs columns;
+    for (Point& vector : vectors) {
+      Reg loaded = emit_.splat(vector.value(right_), lanes_);
+      columns.push_back(dot_ ? widen_words(emit_, *dot_, loaded) : loaded);
+    }
     auto sum = state.begin();
     for (Point& row : rows) {
-      Reg element = emit_.splat(row.value(left_), lanes_);
-      for (Point& vector : vectors) {
-        *sum = accumulate_product(emit_, dtype_, *sum, element, vector.value(right_));
+      Reg element = emit_.splat(dot_ ? left_word(row) : row.value(left_[0]), lanes_);
+      for (Reg column : columns) {
+        *sum = dot_ ? accumulate_dot(emit_, *dot_, *sum, element, column)
+                    : accumulate_product(emit_, dtype_, *sum, element, column);
         ++sum;
       }
     }
     if (tile.prefetch.address != nullptr) state.back() = prefetch(state.back(), tile.prefetch.step);
     return state;
+  }
+
+  // The 32 bits of the left operand's group. They are one load, unless they are literals or lie
+  // apart.
+  Reg left_word(Point& row) {
+    const loops::Value& first = nest_.values[left_[0]];
+    int64_t offset = 0;
+    const bool is_run = std::ranges::all_of(left_, [&](ValueId id) {
+      const loops::Value& member = nest_.values[id];
+      return member.kind == loops::ValueKind::kLoad && member.mask == loops::kNoMask &&
+             member.buffer == first.buffer && member.expr == first.expr + offset++;
+    });
+    if (is_run)
+      return emit_.CreateAlignedLoad(emit_.getInt32Ty(), row.address(first), llvm::Align(1));
+    Reg group = llvm::PoisonValue::get(
+        llvm::FixedVectorType::get(emit_.register_type(first.dtype), left_.size()));
+    for (size_t i = 0; i < left_.size(); ++i) {
+      group = emit_.CreateInsertElement(group, row.value(left_[i]), i);
+    }
+    return emit_.CreateBitCast(group, emit_.getInt32Ty());
   }
 
   // Two lines for each step keep up with bands of two tiles or more.
@@ -258,9 +292,10 @@ class TileKernel {
   const Nest& nest_;
   const loops::Tiling& tiling_;
   const ValueId matmul_;
-  const ValueId left_;
+  const std::vector<ValueId> left_;
   const ValueId right_;
   const DType dtype_;
+  const std::optional<ir::Dot> dot_;
   const int lanes_;
   llvm::Type* const vector_type_;
   const int64_t row_bytes_;  // Of a panel.
