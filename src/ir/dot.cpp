@@ -1,6 +1,7 @@
 #include "ir/dot.h"
 
 #include <cstring>
+#include <utility>
 
 namespace foothill::ir {
 
@@ -11,15 +12,16 @@ std::optional<Dot> find_dot(DType left, DType word) {
   return std::nullopt;
 }
 
-Tensor unpack_words(const Dot& dot, const Tensor& words) {
+Tensor unpack_words(const Dot& dot, const Tensor& words, int64_t rows) {
   Ints shape = words.shape();
-  shape[shape.size() - 2] *= dot.group();
+  const int64_t word_rows = std::exchange(shape[shape.size() - 2], rows);
   Tensor result(dot.right, shape);
   const int64_t columns = shape.back();
   const size_t size = size_of(dot.right);
   for (int64_t i = 0; i < result.size(); ++i) {
-    const int64_t row = i / columns;
-    const int64_t word = row / dot.group() * columns + i % columns;
+    const int64_t matrix = i / columns / rows;
+    const int64_t row = i / columns % rows;
+    const int64_t word = (matrix * word_rows + row / dot.group()) * columns + i % columns;
     const int64_t source = word * dot.group() + row % dot.group();
     std::memcpy(result.data() + i * size, words.data() + source * size, size);
   }

@@ -1,6 +1,7 @@
 // A matmul whose operands differ in type is a dot matmul. Each element of its right operand is a
 // word that holds a group of consecutive rows of one column, the first in the lowest bits:
-// [batch..., m, k * group] by [batch..., k, n]. This is what dot-product instructions take.
+// [batch..., m, k] by [batch..., ceil(k / group), n]. This is what dot-product instructions take.
+// Rows from k on must be zeros.
 #pragma once
 
 #include <optional>
@@ -29,7 +30,7 @@ inline constexpr Dot kBf16Singles{DType::kF32, DType::kU16, DType::kBF16, DType:
 // The kind of dot matmul that has operands of these types.
 std::optional<Dot> find_dot(DType left, DType word);
 
-// The matrices that `words` hold.
-Tensor unpack_words(const Dot& dot, const Tensor& words);
+// The first `rows` rows of the matrices that `words` hold.
+Tensor unpack_words(const Dot& dot, const Tensor& words, int64_t rows);
 
 }  // namespace foothill::ir

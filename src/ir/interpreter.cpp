@@ -107,7 +107,7 @@ void multiply_matrices(const Tensor& a, const Tensor& b, const Tensor& result) {
   };
   const auto dot = find_dot(a.dtype(), b.dtype());
   const std::vector<T> left = widened(a);
-  const std::vector<T> right = widened(dot ? unpack_words(*dot, b) : b);
+  const std::vector<T> right = widened(dot ? unpack_words(*dot, b, a.shape().back()) : b);
   const int64_t depth = a.shape().back();
   const int64_t columns = b.shape().back();
   const int64_t rows = a.shape()[a.shape().size() - 2];

@@ -142,14 +142,14 @@ class NodeVerifier {
 
   void check_matmul() const {
     const int64_t rank = node_.type.rank();
-    need(rank >= 2 && operand(1).rank() == rank, "needs matrices of one rank");
+    need(rank >= 2 && operand(0).rank() == rank, "needs matrices of one rank");
     Type left = node_.type;
     Type right = node_.type;
-    left.shape[rank - 1] = right.shape[rank - 2] = operand(1).shape[rank - 2];
+    left.shape[rank - 1] = right.shape[rank - 2] = operand(0).shape[rank - 1];
     if (const auto dot = find_dot(operand(0).dtype, operand(1).dtype)) {
       left.dtype = dot->left;
-      left.shape.back() = left.shape.back() * dot->group();
       right.dtype = dot->word;
+      right.shape[rank - 2] = ceil_div(left.shape.back(), dot->group());
       need(node_.type.dtype == dot->result, "has the wrong result type");
     }
     need(node_.type.dtype != DType::kU16, "does not take this element type");

@@ -71,15 +71,17 @@ class Moved {
   ir::Values moves_;  // The last comes first.
 };
 
-// True if each row is whole groups, and each group is contiguous.
+// True if the elements of each group are next to each other in memory.
 bool lies_in_groups(Value a, int group) {
+  const Moved moved(a, false);
+  const auto last_axis = static_cast<int>(a.rank() - 1);
+  if (stride_along(moved.position(coordinates_of(a.shape())), last_axis) == Expr(1)) return true;
   const auto groups = exact_div(a.dim(-1), group);
   if (!groups) return false;
   Shape shape = a.shape();
   shape.back() = *groups;
   Exprs at = coordinates_of(shape);
   at.back() = at.back() * group;
-  const Moved moved(a, false);
   const Expr first = moved.position(at);
   for (int i = 1; i < group; ++i) {
     at.back() = at.back() + 1;
@@ -93,8 +95,8 @@ Value multiply(const ir::Dot& dot, Value a, Value b, int64_t width) {
   ir::Builder& builder = a.builder();
   const Value words = through_panels(b, width, dot);
   Shape shape = a.shape();
-  shape.back() = words.dim(-2) * dot.group();
-  if (shape != a.shape() || !lies_in_groups(a, dot.group())) {
+  if (!lies_in_groups(a, dot.group())) {
+    shape.back() = words.dim(-2) * dot.group();
     a = builder.add({.op = Op::kPad,
                      .type = {a.dtype(), shape},
                      .operands = {a.id(), builder.scalar(a.dtype(), 0).id()},

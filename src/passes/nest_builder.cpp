@@ -183,12 +183,22 @@ class NestBuilder {
       operands.push_back(read(operand, where, mask));
     }
     while (node.op == Op::kMatMul && operands.size() < reduced_.size()) {
-      operands.push_back(read(node.operands[0], reduced_[operands.size()], mask));
+      operands.push_back(read_within_row(node.operands[0], reduced_[operands.size()]));
     }
     return add({.kind = is_elementwise(node.op) ? ValueKind::kCompute : ValueKind::kReduction,
                 .dtype = node.type.dtype,
                 .op = node.op,
                 .operands = operands});
+  }
+
+  // The last group of a dot matmul may reach past the end of the row, and finds zeros there.
+  ValueId read_within_row(NodeId id, const Position& position) {
+    const Expr margin = position.shape.back() - 1 - position.coordinates.back();
+    if (prove_nonnegative(margin)) return read(id, position, kNoMask);
+    const DType dtype = program_[id].type.dtype;
+    const ValueId inside = nonnegative(margin);
+    const ValueId zero = add({.dtype = dtype, .literal = Scalar(0).converted(dtype)});
+    return apply(Op::kSelect, dtype, {inside, read(id, position, inside), zero});
   }
 
   static Exprs source_index(const Node& node, const Position& position) {

@@ -1,6 +1,8 @@
 // Matmuls. A tile of a few rows by one panel stays in registers while the inner loops run. It then
 // goes to the stack, where the epilogue, which is any elementwise code, takes it a vector at a
 // time.
+#include <utility>
+
 #include "codegen/cpu/dot.h"
 #include "codegen/cpu/elementwise.h"
 #include "codegen/cpu/kernels.h"
@@ -20,12 +22,6 @@ enum TileLoop : int { kBatch, kRow, kPanel, kColumn, kFirstInner };
 constexpr int64_t kLargestPanelBytes = int64_t{400} << 10;
 constexpr int64_t kBandRows = 192;
 
-std::vector<ValueId> left_group(const loops::Value& matmul) {
-  std::vector<ValueId> group = matmul.operands;
-  group.erase(group.begin() + 1);
-  return group;
-}
-
 class TileKernel {
  public:
   TileKernel(Emitter& emit, const Nest& nest)
@@ -33,10 +29,10 @@ class TileKernel {
         nest_(nest),
         tiling_(*nest.tiling),
         matmul_(nest.reductions()[0]),
-        left_(left_group(nest.values[matmul_])),
+        left_(nest),
         right_(nest.values[matmul_].operands[1]),
         dtype_(nest.values[matmul_].dtype),
-        dot_(ir::find_dot(nest.values[left_[0]].dtype, nest.values[right_].dtype)),
+        dot_(ir::find_dot(nest.values[left_.members()[0]].dtype, nest.values[right_].dtype)),
         lanes_(emit.target().unit.lanes(dtype_)),
         vector_type_(llvm::FixedVectorType::get(emit.register_type(dtype_), lanes_)),
         row_bytes_(tiling_.tile.columns * static_cast<int64_t>(size_of(nest.values[right_].dtype))),
@@ -216,16 +212,28 @@ class TileKernel {
   }
 
   Regs sum_products(const Tile& tile, Points rows, Points vectors, int loop, Regs state) {
-    if (loop < nest_.loop_count()) {
-      for (Point& point : rows) point.hoist(left_);
-      for (Point& point : vectors) point.hoist({right_});
-      Reg begin = loop == kFirstInner ? tile.depth.begin : emit_.integer(0);
-      Reg end = loop == kFirstInner ? tile.depth.end : rows[0].index(nest_.extents()[loop]);
-      return emit_.loop(begin, end, 1, state, [&](Reg position, const Regs& now) {
-        return sum_products(tile, all_at(rows, loop, position), all_at(vectors, loop, position),
-                            loop + 1, now);
+    for (Point& point : rows) point.hoist(left_.members());
+    for (Point& point : vectors) point.hoist({right_});
+    const auto run = [&](Reg begin, Reg end, bool is_whole) {
+      state = emit_.loop(begin, end, 1, state, [&](Reg position, const Regs& now) {
+        Points at_rows = all_at(rows, loop, position);
+        Points at_vectors = all_at(vectors, loop, position);
+        return loop + 1 < nest_.loop_count()
+                   ? sum_products(tile, at_rows, at_vectors, loop + 1, now)
+                   : add_products(tile, at_rows, at_vectors, is_whole, now);
       });
+    };
+    Reg begin = loop == kFirstInner ? tile.depth.begin : emit_.integer(0);
+    Reg end = loop == kFirstInner ? tile.depth.end : rows[0].index(nest_.extents()[loop]);
+    if (const auto steps = left_.whole_steps()) {
+      Reg split = emit_.larger(begin, emit_.smaller(rows[0].index(*steps), end));
+      run(std::exchange(begin, split), split, true);
     }
+    run(begin, end, false);
+    return state;
+  }
+
+  Regs add_products(const Tile& tile, Points& rows, Points& vectors, bool is_whole, Regs state) {
     Regs columns;
     for (Point& vector : vectors) {
       Reg loaded = emit_.splat(vector.value(right_), lanes_);
@@ -233,7 +241,8 @@ class TileKernel {
     }
     auto sum = state.begin();
     for (Point& row : rows) {
-      Reg element = emit_.splat(dot_ ? left_word(row) : row.value(left_[0]), lanes_);
+      Reg element = emit_.splat(
+          dot_ ? left_.word(emit_, row, is_whole) : row.value(left_.members()[0]), lanes_);
       for (Reg column : columns) {
         *sum = dot_ ? accumulate_dot(emit_, *dot_, *sum, element, column)
                     : accumulate_product(emit_, dtype_, *sum, element, column);
@@ -242,26 +251,6 @@ class TileKernel {
     }
     if (tile.prefetch.address != nullptr) state.back() = prefetch(state.back(), tile.prefetch.step);
     return state;
-  }
-
-  // The 32 bits of the left operand's group. They are one load, unless they are literals or lie
-  // apart.
-  Reg left_word(Point& row) {
-    const loops::Value& first = nest_.values[left_[0]];
-    int64_t offset = 0;
-    const bool is_run = std::ranges::all_of(left_, [&](ValueId id) {
-      const loops::Value& member = nest_.values[id];
-      return member.kind == loops::ValueKind::kLoad && member.mask == loops::kNoMask &&
-             member.buffer == first.buffer && member.expr == first.expr + offset++;
-    });
-    if (is_run)
-      return emit_.CreateAlignedLoad(emit_.getInt32Ty(), row.address(first), llvm::Align(1));
-    Reg group = llvm::PoisonValue::get(
-        llvm::FixedVectorType::get(emit_.register_type(first.dtype), left_.size()));
-    for (size_t i = 0; i < left_.size(); ++i) {
-      group = emit_.CreateInsertElement(group, row.value(left_[i]), i);
-    }
-    return emit_.CreateBitCast(group, emit_.getInt32Ty());
   }
 
   // Two lines for each step keep up with bands of two tiles or more.
@@ -292,7 +281,7 @@ class TileKernel {
   const Nest& nest_;
   const loops::Tiling& tiling_;
   const ValueId matmul_;
-  const std::vector<ValueId> left_;
+  const LeftGroup left_;
   const ValueId right_;
   const DType dtype_;
   const std::optional<ir::Dot> dot_;

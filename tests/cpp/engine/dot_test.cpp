@@ -112,6 +112,15 @@ TEST(ByteProducts, EverySignednessAtAnySize) {
   }
 }
 
+TEST(ByteProducts, FixedDepthsThatEndInAShortGroup) {
+  for (const int depth : {2, 3, 5, 1607}) {
+    Builder builder;
+    const Value a = builder.input({DType::kU8, {3, depth}});
+    const Value b = builder.input({DType::kI8, {depth, 64}});
+    check_bytes(builder.finish({nn::centred_matmul(a, {}, b, {})}));
+  }
+}
+
 TEST(ByteProducts, ZeroPointsForEachRowAndColumnOfABatch) {
   Builder builder;
   const Value a = builder.input({DType::kI8, {2, 7, 22}});
