@@ -1,9 +1,12 @@
 #include "compiler/pipeline.h"
 
+#include <algorithm>
 #include <chrono>
 
+#include "compiler/fallback.h"
 #include "compiler/kernel_cache.h"
 #include "ir/interpreter.h"
+#include "ir/routine.h"
 #include "ir/text.h"
 #include "ir/verifier.h"
 #include "passes/fold_constants.h"
@@ -25,6 +28,29 @@ class Pipeline {
     report("lower", program);
     program = rewrite(program, {simplify_views, simplify_algebra, sink_transposes});
     report("simplify", program);
+    // Winograd's method would magnify the rounding of bfloat16.
+    if (options_.precision == Precision::kBf16 || !can_run_twice(program)) {
+      return compile_simplified(std::move(program));
+    }
+    ir::Program fast = rewrite(program, {use_winograd, simplify_views});
+    report("winograd", fast);
+    const bool may_give_up = std::ranges::count(fast.nodes, ir::Op::kFinite, &ir::Node::op) > 0;
+    Executable executable = compile_simplified(std::move(fast));
+    if (!may_give_up) return executable;
+    return with_fallback(std::move(executable), [program = std::move(program), options = options_] {
+      return Pipeline(options).compile_simplified(program);
+    });
+  }
+
+ private:
+  static bool can_run_twice(const ir::Program& program) {
+    return std::ranges::all_of(program.nodes, [](const ir::Node& node) {
+      return !node.call || ir::Routine::is_pure(*node.call);
+    });
+  }
+
+  Executable compile_simplified(ir::Program program) {
+    using namespace passes;
     program =
         rewrite(program, {pack_matmuls(target_.unit, options_.precision == Precision::kBf16)});
     report("pack matmuls", program);
@@ -38,7 +64,6 @@ class Pipeline {
     return generate(program);
   }
 
- private:
   Executable generate(const ir::Program& program) {
     passes::Schedule schedule = passes::schedule(program, target_.unit);
     runtime::Plan& plan = schedule.plan;

@@ -11,6 +11,7 @@ namespace {
 // clang-format off
 Scalar apply_float(Op op, double a, double b) {
   switch (op) {
+    case Op::kFinite: return a;
     case Op::kNeg: return -a;
     case Op::kAbs: return std::fabs(a);
     case Op::kFloor: return std::floor(a);

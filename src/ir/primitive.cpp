@@ -31,6 +31,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {Op::kCast, "cast", kElementwise, 1, kAnyType, 1},
     {Op::kBitcast, "bitcast", kElementwise, 1, kStorable, 0},
     {Op::kSelect, "select", kElementwise, 3, kStorable, 1},
+    {Op::kFinite, "finite", kElementwise, 1, {DType::kF32}, 2},
     {Op::kNeg, "neg", kElementwise, 1, kNumbers, 1},
     {Op::kAbs, "abs", kElementwise, 1, kNumbers, 1},
     {Op::kNot, "not", kElementwise, 1, kBits, 1},

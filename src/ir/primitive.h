@@ -26,6 +26,7 @@ enum class Op : uint8_t {
   kCast,
   kBitcast,
   kSelect,
+  kFinite,  // Its operand. Generated code gives up the run if that is NaN or infinite.
   kNeg,
   kAbs,
   kNot,

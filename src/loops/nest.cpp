@@ -1,5 +1,6 @@
 #include "loops/nest.h"
 
+#include <array>
 #include <map>
 
 #include "support/format.h"
@@ -8,7 +9,8 @@ namespace foothill::loops {
 namespace {
 
 std::string value_text(const Value& value) {
-  const std::string mask = value.mask == kNoMask ? "" : format(" if v{}", value.mask);
+  const std::string mask =
+      value.mask == kNoMask ? "" : format(" if v{} else {}", value.mask, value.literal);
   std::string operands;
   for (const ValueId operand : value.operands) operands += format(" v{}", operand);
   switch (value.kind) {
@@ -117,14 +119,20 @@ int64_t cost_of(const Nest& nest, const std::vector<ValueId>& values) {
   return cost;
 }
 
+std::string to_string(const Value& value) {
+  return format("{} = {}", value.dtype, value_text(value));
+}
+
 std::string to_string(const Nest& nest) {
   std::string text = symbols_text(nest) + format("outer {} inner {}", nest.outer, nest.inner);
+  constexpr std::array kWalks{"", " in short rows", " transposed"};
+  text += kWalks[static_cast<size_t>(nest.walk)];
   if (nest.tiling) {
     text += format(" tile {}x{} of {}{}", nest.tiling->tile.rows, nest.tiling->tile.columns,
                    nest.tiling->columns, nest.tiling->right_is_padded ? " padded" : "");
   }
   for (size_t id = 0; id < nest.values.size(); ++id) {
-    text += format("\n  v{}: {} = {}", id, nest.values[id].dtype, value_text(nest.values[id]));
+    text += format("\n  v{}: {}", id, nest.values[id]);
   }
   for (const Store& store : nest.inner_stores) {
     text += format("\n  inner b{}[{}] = v{}", store.buffer, store.address, store.value);

@@ -32,8 +32,8 @@ enum class ValueKind : uint8_t {
   kLookup,       // Its operand, an index. The kernel fails unless it is within [0, expr).
   kAfter,        // Its first operand, once the others have run.
   kCompute,      // The elementwise `op`.
-  kReduction,    // `op` over the inner loops. A matmul has two operands, and sums their product.
-                 // A dot matmul has more: the rest of the left operand's group.
+  kReduction,    // `op` of its operands over the inner loops. A matmul sums their product.
+                 // A dot matmul has more than two: the rest of the left operand's group.
 };
 
 // One element's worth of work.
@@ -45,7 +45,7 @@ struct Value {
   Expr expr;
   int32_t buffer = 0;
   Scalar literal;
-  // Where this bool is false, a load or a lookup does nothing and gives an arbitrary result.
+  // Where this bool is false, a load gives `literal`, and a lookup is not checked.
   ValueId mask = kNoMask;
   int32_t origin = 0;  // Of a lookup: the user's node to blame.
 };
@@ -64,6 +64,13 @@ struct Tiling {
   bool right_is_padded = false;  // To whole panels, so that its loads need no mask.
 };
 
+// How a map lays vectors over its loops. All but the first count their work in whole rows.
+enum class Walk : uint8_t {
+  kFlat,        // Along the last loop.
+  kShortRows,   // Along the loop before it, with the few points of the last loop unrolled.
+  kTransposed,  // Along the last loop, in square tiles, as some loads run along the one before.
+};
+
 struct Nest {
   Exprs outer;
   Exprs inner;
@@ -71,6 +78,7 @@ struct Nest {
   std::vector<Store> inner_stores;
   std::vector<Store> outer_stores;
   std::optional<Tiling> tiling;
+  Walk walk = Walk::kFlat;
 
   Exprs extents() const;
   int loop_count() const { return static_cast<int>(outer.size() + inner.size()); }
@@ -92,6 +100,7 @@ std::vector<ValueId> inner_roots(const Nest& nest);
 // Roughly, the vector instructions that `values` take.
 int64_t cost_of(const Nest& nest, const std::vector<ValueId>& values);
 
+std::string to_string(const Value& value);
 // Complete: nests with the same text compile to the same code.
 std::string to_string(const Nest& nest);
 

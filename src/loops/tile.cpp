@@ -18,6 +18,8 @@ TileShape choose_tile(const VectorUnit& unit, DType dtype, const Expr& columns) 
     for (int candidate = widest - 1; candidate >= 1; --candidate) {
       if (cost(candidate) < cost(vectors)) vectors = candidate;
     }
+    // One vector more leaves room for only four rows, which is also slower.
+    if (widest == 4 && cost(widest + 1) * 1.08 < cost(vectors)) vectors = widest + 1;
   }
   return {std::min(accumulators / vectors, kMostTileRows), vectors * lanes};
 }

@@ -62,7 +62,7 @@ class Grouper {
   GroupKind kind_of(const Node& node) const {
     if (is_reduction(node.op)) return GroupKind::kReduction;
     if (node.op == Op::kMatMul) return GroupKind::kMatMul;
-    if (node.op == Op::kConcat) return GroupKind::kConcat;
+    if (node.op == Op::kConcat && !is_stack(program_, node)) return GroupKind::kConcat;
     const bool on_host = node.op == Op::kDims || info(node.op).op_class == ir::OpClass::kRuntime;
     return on_host ? GroupKind::kHost : GroupKind::kMap;
   }
@@ -77,11 +77,12 @@ class Grouper {
       const Node& node = program_[id];
       if (id != root && storage_.is_root[id]) {
         const auto entry = reads.try_emplace(id, true).first;
-        entry->second = entry->second && in_place;
+        entry->second = entry->second && in_place && node.op != Op::kConcat;
         continue;
       }
+      const bool stacks = is_stack(program_, node);
       for (size_t i = 0; i < node.operands.size(); ++i) {
-        const bool keeps_position = is_elementwise(node.op) || is_reduction(node.op) ||
+        const bool keeps_position = is_elementwise(node.op) || stacks || is_reduction(node.op) ||
                                     node.op == Op::kReshape || (node.op == Op::kGather && i > 0);
         const std::pair next(node.operands[i], in_place && keeps_position);
         if (seen.insert(next).second) pending.push_back(next);

@@ -17,7 +17,7 @@ enum class GroupKind : uint8_t {
 };
 
 // Members at one level have the same number of elements, and use each other only at the same
-// row-major position.
+// row-major position. A stack counts as one of its parts.
 struct Group {
   GroupKind kind;
   ir::NodeId leader;              // Its shape gives the loops.

@@ -52,7 +52,8 @@ class NestBuilder {
       : program_(program), grouping_(grouping) {}
 
   loops::Nest build_map(const Group& group) && {
-    nest_.outer = program_[group.leader].type.shape;
+    const Node& leader = program_[group.leader];
+    nest_.outer = (leader.op == Op::kConcat ? program_[leader.operands[0]] : leader).type.shape;
     add_members(group.outer, Position::at(coordinates_of(nest_.outer), nest_.outer),
                 nest_.outer_stores);
     return std::move(nest_);
@@ -101,19 +102,30 @@ class NestBuilder {
   }
 
   loops::Nest build_concat_part(NodeId concat, NodeId part, const Expr& start) && {
-    const Node& node = program_[concat];
     nest_.outer = program_[part].type.shape;
-    Exprs coordinates = coordinates_of(nest_.outer);
-    const ValueId value = read(part, Position::at(coordinates, nest_.outer), kNoMask);
-    coordinates[node.ints[0]] = coordinates[node.ints[0]] + start;
-    nest_.outer_stores = {{concat, flatten(coordinates, node.type.shape), value}};
+    const Position position = Position::at(coordinates_of(nest_.outer), nest_.outer);
+    nest_.outer_stores = {store_part(concat, part, start, position)};
     return std::move(nest_);
   }
 
  private:
+  loops::Store store_part(NodeId concat, NodeId part, const Expr& start, const Position& position) {
+    const Node& node = program_[concat];
+    Exprs coordinates = position.in(program_[part].type.shape);
+    coordinates[node.ints[0]] = coordinates[node.ints[0]] + start;
+    return {concat, flatten(coordinates, node.type.shape), read(part, position, kNoMask)};
+  }
+
   void add_members(const std::vector<NodeId>& members, const Position& position,
                    std::vector<loops::Store>& stores) {
     for (const NodeId member : members) {
+      if (const Node& node = program_[member]; node.op == Op::kConcat) {
+        const Expr& length = program_[node.operands[0]].type.shape[node.ints[0]];
+        for (size_t i = 0; i < node.operands.size(); ++i) {
+          stores.push_back(store_part(member, node.operands[i], length * i, position));
+        }
+        continue;
+      }
       const ValueId value = compute(member, position, kNoMask);
       known_[{member, position.flat, kNoMask}] = value;
       if (grouping_.needs_memory[member]) stores.push_back({member, position.flat, value});
@@ -136,7 +148,10 @@ class NestBuilder {
   }
 
   ValueId nonnegative(const Expr& e) {
-    return add({.kind = ValueKind::kNonnegative, .dtype = DType::kBool, .expr = e});
+    const auto [entry, is_new] = conditions_.try_emplace(e);
+    if (is_new)
+      entry->second = add({.kind = ValueKind::kNonnegative, .dtype = DType::kBool, .expr = e});
+    return entry->second;
   }
 
   ValueId read(NodeId id, const Position& position, ValueId mask) {
@@ -237,6 +252,12 @@ class NestBuilder {
     const ValueId value = read_source(node, coordinates, inside);
     if (inside == mask) return value;
     const ValueId fill = read(node.operands[1], {}, kNoMask);
+    if (loops::Value load = nest_.values[value]; load.kind == ValueKind::kLoad &&
+                                                 load.mask == inside &&
+                                                 nest_.values[fill].kind == ValueKind::kLiteral) {
+      load.literal = nest_.values[fill].literal;
+      return add(load);
+    }
     return apply(Op::kSelect, node.type.dtype, {inside, value, fill});
   }
 
@@ -272,6 +293,7 @@ class NestBuilder {
   loops::Nest nest_;
   std::vector<Position> reduced_;  // Where a reduction or a matmul reads each operand.
   std::unordered_map<Element, ValueId, ElementHash> known_;
+  std::unordered_map<Expr, ValueId> conditions_;
 };
 
 }  // namespace

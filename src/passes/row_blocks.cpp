@@ -14,11 +14,27 @@ using ir::NodeId;
 constexpr int64_t kFewestRows = 4;
 constexpr size_t kLongestChain = 24;
 
+// If every step along a matmul's first axis is a small job with the same right operand, those
+// steps are its rows.
+std::optional<Expr> small_jobs(const ir::Program& program, const ir::Node& matmul) {
+  constexpr int64_t kLargestJob = int64_t{1} << 18;
+  const ir::Node& right = program[matmul.operands[1]];
+  const auto is_small = [&](const ir::Type& type) {
+    return product(std::span(type.shape).subspan(1)).range().high <= kLargestJob;
+  };
+  if (matmul.type.rank() < 4 || right.op != ir::Op::kView) return std::nullopt;
+  const bool fits = std::ranges::count(broadcast_axes(right), 0) > 0 && is_small(matmul.type) &&
+                    is_small(program[matmul.operands[0]].type);
+  return fits ? std::optional(matmul.type.shape[0]) : std::nullopt;
+}
+
 // The number of rows that a stage insists on. A map takes any.
-std::optional<Expr> own_rows(const Stage& stage) {
+std::optional<Expr> own_rows(const ir::Program& program, const Stage& stage) {
   const Exprs& outer = stage.nests[0].outer;
   if (stage.group->kind == GroupKind::kReduction) return product(outer);
-  if (stage.group->kind == GroupKind::kMatMul) return outer[0] * outer[1];
+  if (stage.group->kind == GroupKind::kMatMul) {
+    return small_jobs(program, program[stage.group->leader]).value_or(outer[0] * outer[1]);
+  }
   return std::nullopt;
 }
 
@@ -36,7 +52,8 @@ std::optional<Expr> row_of(const loops::Nest& nest, const Expr& rows) {
     const auto leading = std::span(nest.outer).first(count);
     if (product(leading) == rows) return flatten(coordinates, leading);
   }
-  return std::nullopt;
+  const auto per_row = nest.outer.empty() ? std::nullopt : exact_div(nest.outer[0], rows);
+  return per_row ? std::optional(floor_div(coordinates[0], *per_row)) : std::nullopt;
 }
 
 class Chainer {
@@ -82,10 +99,11 @@ class Chainer {
     if (!may_chain(first) || chain.stages.size() >= kLongestChain) {
       return std::nullopt;
     }
-    std::optional<Expr> rows = chain.rows ? chain.rows : own_rows(first);
-    if (!rows) rows = own_rows(stage);
+    std::optional<Expr> rows = chain.rows ? chain.rows : own_rows(program_, first);
+    if (!rows) rows = own_rows(program_, stage);
     const auto keeps_to_rows = [&](const Stage& member) {
-      return own_rows(member).value_or(*rows) == *rows && stays_in_row(member.nests[0], *rows, id);
+      return own_rows(program_, member).value_or(*rows) == *rows &&
+             stays_in_row(member.nests[0], *rows, id);
     };
     const bool fits = rows && rows->range().high >= kFewestRows && keeps_to_rows(stage) &&
                       (chain.rows || keeps_to_rows(first));
@@ -99,6 +117,7 @@ class Chainer {
     const auto is_local = [&](NodeId buffer, const Expr& address) {
       const auto width = exact_div(program_[buffer].type.count(), rows);
       if (!width) return false;
+      if (floor_div(address, *width) == *row) return true;
       const Expr column = address - *row * *width;
       return prove_nonnegative(column) && prove_nonnegative(*width - 1 - column);
     };

@@ -20,6 +20,11 @@ std::optional<ir::Value> sink_transposes(Rewriter& rewriter, const ir::Node& nod
 // reorders the sum, by shape alone, and makes it more accurate.
 std::optional<ir::Value> split_reductions(Rewriter& rewriter, const ir::Node& node);
 
+// Computes a 3x3 float32 convolution by Winograd's method, with up to a quarter of the
+// multiplications. That stays within 2e-5 of the largest output, but would spread a NaN or an
+// infinity over a whole tile, so the results pass through `finite`.
+std::optional<ir::Value> use_winograd(Rewriter& rewriter, const ir::Node& node);
+
 // Copies the right operand of each matmul into panels, or makes a matmul that is too thin for a
 // register tile into a reduction. Run it after `simplify_views`, which would undo the copy.
 // Products of bytes become dot matmuls. So do float32 ones with `round_to_bf16`, which costs

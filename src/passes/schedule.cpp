@@ -6,6 +6,8 @@
 
 #include "ir/binding.h"
 #include "loops/normalize.h"
+#include "loops/walk.h"
+#include "loops/windows.h"
 #include "passes/memory_plan.h"
 #include "passes/nest_builder.h"
 #include "passes/row_blocks.h"
@@ -96,9 +98,10 @@ class Scheduler {
   }
 
   runtime::KernelStep single_step(loops::Nest& nest, const Group& group) {
-    runtime::KernelCall call = kernel_call(nest, group);
+    runtime::KernelCall call = kernel_call(nest, group, std::nullopt);
     const Expr rows = std::exchange(call.units, 1);
-    const int64_t multiple = call.panels ? loops::kTileRowMultiple : nest.inner.empty() ? 64 : 1;
+    int64_t multiple = nest.inner.empty() ? unit_.lanes() : 1;
+    if (call.panels) multiple = loops::kTileRowMultiple;
     return {.rows = rows, .row_multiple = multiple, .calls = {call}};
   }
 
@@ -110,9 +113,9 @@ class Scheduler {
       for (const NodeId id : reads_of(program_, stage)) {
         if (stage.group->kind != GroupKind::kMatMul) touched.insert(id);
       }
-      runtime::KernelCall call = kernel_call(stage.nests[0], *stage.group);
+      runtime::KernelCall call = kernel_call(stage.nests[0], *stage.group, step.rows);
       call.units = *exact_div(call.units, step.rows);
-      if (call.panels) step.row_multiple = loops::kTileRowMultiple;
+      if (call.panels && call.units == 1) step.row_multiple = loops::kTileRowMultiple;
       step.calls.push_back(std::move(call));
     }
     for (const NodeId id : touched) {
@@ -122,7 +125,8 @@ class Scheduler {
     return step;
   }
 
-  runtime::KernelCall kernel_call(loops::Nest& nest, const Group& group) {
+  runtime::KernelCall kernel_call(loops::Nest& nest, const Group& group,
+                                  const std::optional<Expr>& chain_rows) {
     runtime::KernelCall call{.units = product(nest.outer), .points = product(nest.extents())};
     const auto roots = nest.inner.empty() ? stored_values(nest.outer_stores) : inner_roots(nest);
     call.cost = static_cast<double>(cost_of(nest, needed_values(nest, roots))) / unit_.lanes();
@@ -139,6 +143,9 @@ class Scheduler {
       call.panels = {nest.outer[2], nest.inner[0] * size_of(dtype)};
     }
     simplify_loops(nest, unit_);
+    choose_walk(nest, unit_, chain_rows);
+    if (nest.walk != loops::Walk::kFlat) call.units = row_count(nest);
+    if (!chain_rows && unroll_windows(nest, unit_)) call.units = product(nest.outer);
     const loops::Bindings bindings = abstract(nest);
     for (const NodeId id : bindings.buffers) call.buffers.push_back(buffer(id));
     call.parameters = bindings.parameters;

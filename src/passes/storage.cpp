@@ -13,6 +13,7 @@ using ir::NodeId;
 using ir::Op;
 using ir::OpClass;
 
+constexpr NodeId kNoStack = -1;
 constexpr int kLoadCost = 1;
 // Up to these costs, computing again is quicker than a trip through memory.
 constexpr int kCheapForEachUser = 8;
@@ -44,6 +45,7 @@ class RootChooser {
         storage_{std::vector<bool>(program.size()), std::vector<int>(program.size())},
         facts_(program.size()) {
     count_users();
+    find_stacks();
   }
 
   Storage run() && {
@@ -58,6 +60,8 @@ class RootChooser {
     bool only_elementwise_users = true;
     // It is a reduction or a matmul, or follows one closely enough to share its loops.
     bool is_epilogue = false;
+    // The stack that all its uses lead to by elementwise steps, which computes it only once.
+    std::optional<NodeId> stack;
     int chain = 0;
     int scrambles = 0;
     int64_t index_copies = 1;
@@ -72,6 +76,20 @@ class RootChooser {
         Facts& facts = facts_[strip_reshapes(program_, node.operands[i])];
         ++facts.users;
         facts.only_elementwise_users = facts.only_elementwise_users && is_elementwise(node.op);
+      }
+    }
+  }
+
+  void find_stacks() {
+    for (const NodeId id : program_.outputs) facts_[id].stack = kNoStack;
+    for (NodeId id = program_.size(); id-- > 0;) {
+      const Node& node = program_[id];
+      const NodeId passed_on =
+          is_elementwise(node.op) ? facts_[id].stack.value_or(kNoStack) : kNoStack;
+      const NodeId stack = is_stack(program_, node) ? id : passed_on;
+      for (const NodeId operand : node.operands) {
+        std::optional<NodeId>& known = facts_[operand].stack;
+        known = known.value_or(stack) == stack ? stack : kNoStack;
       }
     }
   }
@@ -92,6 +110,20 @@ class RootChooser {
     return id;
   }
 
+  // A convolution can read through such padding, deciding once for each pixel's channels.
+  bool pads_whole_rows(NodeId id) const {
+    constexpr int64_t kShortestRow = 16;
+    constexpr int64_t kLongestRow = 4096;
+    const Node& node = program_[id];
+    if (node.op != Op::kPad || storage_.is_root[id] || node.exprs.empty() || node.type.rank() == 0)
+      return false;
+    const int64_t row = node.type.shape.back().constant().value_or(0);
+    const NodeId source = strip_reshapes(program_, node.operands[0]);
+    return row >= kShortestRow && row <= kLongestRow && literal_of(program_, node.operands[1]) &&
+           node.exprs.back() == coordinates_of(node.type.shape).back() &&
+           program_[node.operands[0]].type.shape.back() == row && program_[source].op != Op::kView;
+  }
+
   void limit_rereading(NodeId id, int cheap) {
     if (cost_to_read(id) > cheap) make_root(under_views(id));
   }
@@ -102,9 +134,15 @@ class RootChooser {
     if (op_class == OpClass::kRuntime) {
       for (const NodeId operand : node.operands) make_root(operand);
     } else if (node.op == Op::kMatMul) {
-      for (const NodeId operand : node.operands) make_root(under_views(operand));
+      const NodeId left = under_views(node.operands[0]);
+      make_root(pads_whole_rows(left) ? under_views(program_[left].operands[0]) : left);
+      make_root(under_views(node.operands[1]));
     } else if (node.op == Op::kView || node.op == Op::kPad || node.op == Op::kGather) {
-      if (rereads(program_, node)) limit_rereading(node.operands[0], kCheapForEachReread);
+      // Padding costs a mask on each load, which is less than a padded copy.
+      NodeId source = node.operands[0];
+      if (program_[source].op == Op::kPad && !storage_.is_root[source])
+        source = program_[source].operands[0];
+      if (rereads(program_, node)) limit_rereading(source, kCheapForEachReread);
       const int64_t below = facts_[node.operands[0]].index_copies;
       if (below > 1 && below * index_copies(node) > kMostIndexCopies) make_root(node.operands[0]);
     }
@@ -122,7 +160,9 @@ class RootChooser {
     const bool is_too_large = storage_.cost[id] > kLargestInlined || facts.chain > kLongestChain ||
                               facts.scrambles > kMostScrambles;
     if (is_in_memory || facts.is_epilogue || is_too_large) make_root(id);
-    if (facts.users > 1 && node.op != Op::kReshape) limit_rereading(id, kCheapForEachUser);
+    if (facts.users > 1 && facts.stack == kNoStack && node.op != Op::kReshape) {
+      limit_rereading(id, kCheapForEachUser);
+    }
   }
 
   void measure(NodeId id) {

@@ -111,6 +111,14 @@ bool rereads(const ir::Program& program, const Node& node) {
          !prove_nonnegative(program[node.operands[0]].type.count() - node.type.count());
 }
 
+bool is_stack(const ir::Program& program, const Node& node) {
+  constexpr size_t kMostParts = 36;
+  return node.op == Op::kConcat && node.operands.size() <= kMostParts &&
+         std::ranges::all_of(node.operands, [&](ir::NodeId part) {
+           return program[part].type == program[node.operands[0]].type;
+         });
+}
+
 ir::NodeId strip_reshapes(const ir::Program& program, ir::NodeId id) {
   while (program[id].op == Op::kReshape) id = program[id].operands[0];
   return id;

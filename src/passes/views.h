@@ -14,6 +14,9 @@ Ints broadcast_axes(const ir::Node& node);
 // True if it is likely to read an element many times: a broadcast, a sliding window, a gather.
 bool rereads(const ir::Program& program, const ir::Node& node);
 
+// True for a concatenation of a few parts of one shape, which one loop nest can compute together.
+bool is_stack(const ir::Program& program, const ir::Node& node);
+
 // The node that holds the elements of `id`, which may be a reshape of it.
 ir::NodeId strip_reshapes(const ir::Program& program, ir::NodeId id);
 

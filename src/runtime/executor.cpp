@@ -1,5 +1,7 @@
 #include "runtime/executor.h"
 
+#include <chrono>
+
 #include "ir/binding.h"
 #include "ir/interpreter.h"
 #include "ir/routine.h"
@@ -37,6 +39,14 @@ class Run {
     if (fault) throw Error(*fault);
     if (host != nullptr) enforce(host->checks);
     for (const BufferId id : step.last_read) frame_.owned[id].reset();
+  }
+
+  void execute_timed(const Step& step, int threads) {
+    const auto start = std::chrono::steady_clock::now();
+    execute(step, threads);
+    const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
+    write_log(format("{:9.1f} us  step {}  {}", took.count(), &step - plan_.steps.data(),
+                     plan_.origins[step.origin]));
   }
 
   // What no kernel wrote in place (an input, a constant, a repeat) is copied.
@@ -122,7 +132,13 @@ Tensors Executor::run(std::span<const Tensor> inputs) const {
   std::unique_ptr<Frame> frame = acquire_frame();
   Run run(plan_, *frame);
   run.bind(inputs);
-  for (const Step& step : plan_.steps) run.execute(step, threads_);
+  for (const Step& step : plan_.steps) {
+    if (times_steps_) {
+      run.execute_timed(step, threads_);
+    } else {
+      run.execute(step, threads_);
+    }
+  }
   Tensors outputs = run.finish();
   release_frame(std::move(frame));
   return outputs;

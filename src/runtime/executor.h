@@ -7,6 +7,7 @@
 
 #include "runtime/frame.h"
 #include "runtime/plan.h"
+#include "support/log.h"
 
 namespace foothill::runtime {
 
@@ -26,6 +27,7 @@ class Executor {
 
   const Plan plan_;
   const int threads_;
+  const bool times_steps_ = is_logged(Topic::kSteps);
   mutable std::array<std::atomic<Frame*>, 64> idle_frames_{};
 };
 

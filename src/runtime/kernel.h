@@ -16,12 +16,16 @@ struct WorkRange {
   int64_t end_panel;
 };
 
-// An index that was out of range.
+// An index that was out of range, or a value that was not finite.
+inline constexpr int64_t kNotFinite = -1;
 struct Fault {
-  int64_t lookup;  // The value of the nest that found it.
+  int64_t lookup;  // The value of the nest that found it, or kNotFinite.
   int64_t index;
   int64_t size;
 };
+
+// Thrown from a run in which a `finite` primitive met NaN or infinity.
+struct NotFinite {};
 
 // Returns false after filling in `fault`. The range is never empty.
 using KernelFunction = bool (*)(std::byte* const* buffers, const int64_t* parameters,

@@ -38,6 +38,7 @@ class Launch {
       run_single();
     }
     if (!failed_.load(std::memory_order_relaxed)) return std::nullopt;
+    if (fault_.lookup == kNotFinite) throw NotFinite();
     const int32_t origin = step_.calls[failed_call_].lookup_origins.at(fault_.lookup);
     return Error(ErrorKind::kInvalid, ir::index_out_of_range(fault_.index, fault_.size),
                  plan_.origins[origin]);

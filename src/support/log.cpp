@@ -8,7 +8,7 @@
 namespace foothill {
 
 bool is_logged(Topic topic) {
-  constexpr std::array<std::string_view, 5> kNames{"errors", "time", "ir", "plan", "asm"};
+  constexpr std::array<std::string_view, 6> kNames{"errors", "time", "ir", "plan", "steps", "asm"};
   const char* const topics = std::getenv("FOOTHILL_LOG");
   return topics != nullptr && std::string_view(topics).find(kNames[static_cast<size_t>(topic)]) !=
                                   std::string_view::npos;

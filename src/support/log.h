@@ -11,6 +11,7 @@ enum class Topic : uint8_t {
   kTime,      // "time": how long each stage of compiling takes.
   kIr,        // "ir": the program after each pass.
   kPlan,      // "plan": the steps and their loop nests.
+  kSteps,     // "steps": how long each step of each run takes.
   kAssembly,  // "asm": each kernel's machine code.
 };
 

@@ -13,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 import ge
 from ge._load import compile_model
 from ge.es import ops
+from ge.es.graph_builder import GraphBuilder
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 OFFSET = np.array([10, 20, 30], np.float32)
@@ -246,3 +247,12 @@ def test_a_model_outlives_its_file(onnx_bytes, tmp_path):
     assert_same(model.run([X])[0], X + OFFSET)
     model.save(path)
     assert_same(ge.load(path.read_bytes()).run([X])[0], X + OFFSET)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((4_000_000, 2), 0), ((1, 20_000_000), 1)])
+def test_long_sums_of_any_shape_do_not_drift(shape, axis):
+    builder = GraphBuilder("mean")
+    x = builder.create_input(0, name="x", shape=[-1, -1])
+    builder.set_graph_output(ops.ReduceMean(x, np.array([axis])), 0)
+    [mean] = ge.load(builder.build_and_reset()).run([np.full(shape, 0.1, np.float32)])
+    np.testing.assert_allclose(mean, 0.1, rtol=1e-4)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "codegen/cpu/math.h"
+#include "runtime/kernel.h"
 #include "support/error.h"
 
 namespace foothill::codegen {
@@ -75,11 +76,20 @@ Reg float_extremum(Emitter& emit, Op op, Reg a, Reg b) {
   return emit.CreateSelect(emit.CreateFCmpUNO(a, a), a, emit.CreateSelect(a_wins, a, b));
 }
 
+// Lanes that are masked off load zeros, so they need no mask here.
+Reg finite(Emitter& emit, Reg x) {
+  Reg size = emit.CreateUnaryIntrinsic(intrinsic::fabs, x);
+  Reg is_bad = emit.CreateFCmpUGE(size, llvm::ConstantFP::getInfinity(x->getType()));
+  emit.fail_if(emit.any(is_bad), [&] { return Regs{emit.integer(runtime::kNotFinite)}; });
+  return x;
+}
+
 // clang-format off
 Reg float_operation(Emitter& emit, Op op, const Regs& operands) {
   Reg a = operands.front();
   Reg b = operands.back();
   switch (op) {
+    case Op::kFinite: return finite(emit, a);
     case Op::kNeg: return emit.CreateFNeg(a);
     case Op::kAbs: return emit.CreateUnaryIntrinsic(intrinsic::fabs, a);
     case Op::kFloor: return emit.CreateUnaryIntrinsic(intrinsic::floor, a);

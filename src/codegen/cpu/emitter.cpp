@@ -3,6 +3,8 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <bit>
+
 namespace foothill::codegen {
 
 Emitter::Emitter(llvm::Module& module, const Target& target, const std::string& name)
@@ -50,6 +52,21 @@ void Emitter::fail_if(Reg failed, llvm::function_ref<Regs()> fault) {
 Reg Emitter::scratch(size_t bytes) {
   llvm::AllocaInst* memory = entry_.CreateAlloca(llvm::ArrayType::get(getInt8Ty(), bytes));
   memory->setAlignment(llvm::Align(64));
+  return memory;
+}
+
+Reg Emitter::filled_memory(Reg element, int64_t count) {
+  count = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)));
+  Reg& memory = filled_[{element, count}];
+  if (memory == nullptr) {
+    auto* type = llvm::ArrayType::get(element->getType(), count);
+    const std::vector copies(count, llvm::cast<llvm::Constant>(element));
+    auto* global = new llvm::GlobalVariable(*function_->getParent(), type, true,
+                                            llvm::GlobalValue::PrivateLinkage,
+                                            llvm::ConstantArray::get(type, copies));
+    global->setAlignment(llvm::Align(64));
+    memory = global;
+  }
   return memory;
 }
 

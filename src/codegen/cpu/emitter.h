@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/IR/IRBuilder.h>
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -33,8 +34,8 @@ class Emitter : public llvm::IRBuilder<> {
   Reg range(size_t byte_offset);
   // If `failed`, reports what `fault` gives (lookup, index, size) and leaves the kernel.
   void fail_if(Reg failed, llvm::function_ref<Regs()> fault);
-  // Eight bytes that a load which is masked off can read in place of its own.
-  Reg readable_memory() const { return function_->getArg(2); }
+  // The address of `count` or more copies of a constant.
+  Reg filled_memory(Reg element, int64_t count);
   // Stack memory, aligned to a cache line.
   Reg scratch(size_t bytes);
   void finish();
@@ -82,6 +83,7 @@ class Emitter : public llvm::IRBuilder<> {
   llvm::IRBuilder<> entry_;  // Adds to the first block, which dominates all others.
   Regs buffers_;
   Regs parameters_;
+  std::map<std::pair<Reg, int64_t>, Reg> filled_;
 };
 
 }  // namespace foothill::codegen

@@ -1,4 +1,4 @@
-// The two schedules that turn a nest into the body of a kernel, and the loops that they share.
+// The schedules that turn a nest into the body of a kernel, and the loops that they share.
 #pragma once
 
 #include "codegen/cpu/point.h"
@@ -7,6 +7,8 @@ namespace foothill::codegen {
 
 // Maps and reductions.
 void emit_loop_kernel(Emitter& emit, const loops::Nest& nest);
+// Maps that are walked by whole rows.
+void emit_row_kernel(Emitter& emit, const loops::Nest& nest);
 // Matmuls.
 void emit_tile_kernel(Emitter& emit, const loops::Nest& nest);
 

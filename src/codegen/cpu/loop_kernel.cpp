@@ -6,6 +6,7 @@
 
 #include "codegen/cpu/elementwise.h"
 #include "codegen/cpu/kernels.h"
+#include "loops/walk.h"
 
 namespace foothill::codegen {
 namespace {
@@ -21,7 +22,8 @@ double vector_cost(const Nest& nest, int loop, int lanes) {
   auto cost = static_cast<double>(cost_of(nest, values));
   const auto add_access = [&](const Expr& address) {
     const auto stride = stride_along(address, loop);
-    if (!stride || stride->range().low < 0 || stride->range().high > 1) cost += 2 * lanes;
+    if (stride && stride->range().low >= 0 && stride->range().high <= 1) return;
+    cost += stride && loops::is_short_stride(*stride) ? 6 : 2 * lanes;
   };
   for (const ValueId id : values) {
     if (nest.values[id].kind == ValueKind::kLoad) add_access(nest.values[id].expr);
@@ -75,7 +77,7 @@ class LoopKernel {
  private:
   // Several accumulators hide the latency of adding to one. A long body hides it by itself.
   int choose_unroll() const {
-    if (reductions_.empty()) return 1;
+    if (reductions_.empty() || reductions_.size() >= 4) return 1;
     const int64_t extent = nest_.extents()[along_inner_ ? last_inner_ : last_outer_].range().high;
     int unroll = cost_ <= 16 ? 4 : cost_ <= 40 ? 2 : 1;
     while (unroll > 1 && extent < static_cast<int64_t>(unroll) * lanes_) unroll /= 2;
@@ -112,15 +114,7 @@ class LoopKernel {
   // All that happens at some points of the outer loops.
   void compute(Points points) {
     if (!reductions_.empty()) {
-      // The total of reduction r for group g is at g * reductions + r.
-      Regs totals;
-      for (size_t group = 0; group < (along_inner_ ? unroll_ : points.size()); ++group) {
-        for (const ValueId id : reductions_) {
-          const loops::Value& value = nest_.values[id];
-          totals.push_back(
-              emit_.splat(emit_.literal(value.dtype, identity_of(value.op, value.dtype)), lanes_));
-        }
-      }
+      Regs totals = identities(along_inner_ ? unroll_ : points.size());
       Reg has_points = emit_.CreateICmpSGT(points[0].index(product(nest_.inner)), emit_.integer(0));
       totals =
           emit_.when(has_points, totals, [&] { return reduce(points, last_outer_ + 1, totals); });
@@ -129,18 +123,64 @@ class LoopKernel {
     for (Point& point : points) point.store(nest_.outer_stores);
   }
 
+  // The total of reduction r for group g is at g * reductions + r.
+  Regs identities(size_t groups) {
+    Regs totals;
+    for (size_t i = 0; i < groups * reductions_.size(); ++i) {
+      const loops::Value& value = nest_.values[reductions_[i % reductions_.size()]];
+      totals.push_back(
+          emit_.splat(emit_.literal(value.dtype, identity_of(value.op, value.dtype)), lanes_));
+    }
+    return totals;
+  }
+
+  // A float sum that grows far past its terms stops taking them in. So a loop that may be long is
+  // summed in blocks, each from zero. `body` runs one, and `step` is its points for each addition.
+  Regs in_blocks(int loop, int64_t step, Reg extent, const Regs& totals,
+                 llvm::function_ref<Regs(Reg begin, Reg end, const Regs&)> body) {
+    const int64_t block = 1024 * step;
+    const bool sums_floats = std::ranges::any_of(reductions_, [&](ValueId id) {
+      return nest_.values[id].op == ir::Op::kReduceSum && is_float(nest_.values[id].dtype);
+    });
+    const Expr terms = product(std::span(nest_.inner).subspan(loop - last_outer_ - 1));
+    if (!sums_floats || terms.range().high <= block) return body(emit_.integer(0), extent, totals);
+    return emit_.loop(emit_.integer(0), extent, block, totals, [&](Reg begin, const Regs& now) {
+      Reg end = emit_.smaller(emit_.add(begin, emit_.integer(block)), extent);
+      Regs sums = body(begin, end, identities(now.size() / reductions_.size()));
+      for (size_t i = 0; i < sums.size(); ++i) {
+        sums[i] = combine(nest_.values[reductions_[i % reductions_.size()]], sums[i], now[i]);
+      }
+      return sums;
+    });
+  }
+
   Regs reduce(Points points, int loop, const Regs& totals) {
     if (loop > last_inner_) return accumulate(points, totals);
     for (Point& point : points) point.hoist(inner_roots_, nest_.inner_stores);
     Reg extent = points[0].index(nest_.extents()[loop]);
     if (loop == last_inner_ && along_inner_) {
-      return for_each_vector(
-          points[0], loop, emit_.integer(0), extent, totals,
-          [&](const Points& inside, const Regs& now) { return accumulate(inside, now); });
+      const int64_t width = static_cast<int64_t>(unroll_) * lanes_;
+      return in_blocks(loop, width, extent, totals, [&](Reg begin, Reg end, const Regs& start) {
+        return for_each_vector(
+            points[0], loop, begin, end, start,
+            [&](const Points& inside, const Regs& now) { return accumulate(inside, now); });
+      });
     }
-    return emit_.loop(emit_.integer(0), extent, 1, totals, [&](Reg position, const Regs& now) {
+    const auto step = [&](Reg position, const Regs& now) {
       return reduce(all_at(points, loop, position), loop + 1, now);
-    });
+    };
+    // Counting through a small window would take longer than its arithmetic.
+    constexpr int64_t kLargestUnrolled = 64;
+    const auto remaining =
+        product(std::span(nest_.inner).subspan(loop - last_outer_ - 1)).constant();
+    if (!Emitter::known(extent) || !remaining || *remaining > kLargestUnrolled / cost_) {
+      return in_blocks(loop, 1, extent, totals, [&](Reg begin, Reg end, const Regs& start) {
+        return emit_.loop(begin, end, 1, start, step);
+      });
+    }
+    Regs sums = totals;
+    for (int64_t i = 0; i < *Emitter::known(extent); ++i) sums = step(emit_.integer(i), sums);
+    return sums;
   }
 
   Regs accumulate(Points points, Regs totals) {
@@ -148,7 +188,9 @@ class LoopKernel {
     for (Point& point : points) {
       point.store(nest_.inner_stores);
       for (const ValueId id : reductions_) {
-        Reg next = add_term(point, nest_.values[id], *total);
+        Reg next = *total;
+        for (const ValueId term : nest_.values[id].operands)
+          next = add_term(point, nest_.values[id], term, next);
         *total = along_inner_ && point.tail() != nullptr
                      ? emit_.CreateSelect(point.tail(), next, *total)
                      : next;
@@ -158,14 +200,14 @@ class LoopKernel {
     return totals;
   }
 
-  Reg add_term(Point& point, const loops::Value& reduction, Reg total) {
-    const loops::Value& term = nest_.values[reduction.operands[0]];
+  Reg add_term(Point& point, const loops::Value& reduction, ValueId id, Reg total) {
+    const loops::Value& term = nest_.values[id];
     if (reduction.op == ir::Op::kReduceSum && term.kind == ValueKind::kCompute &&
         term.op == ir::Op::kMul) {
       Reg left = point.value(term.operands[0]);
       return accumulate_product(emit_, term.dtype, total, left, point.value(term.operands[1]));
     }
-    return combine(reduction, point.value(reduction.operands[0]), total);
+    return combine(reduction, point.value(id), total);
   }
 
   Reg combine(const loops::Value& reduction, Reg a, Reg b) {
@@ -208,6 +250,9 @@ class LoopKernel {
 
 }  // namespace
 
-void emit_loop_kernel(Emitter& emit, const Nest& nest) { LoopKernel(emit, nest).emit(); }
+void emit_loop_kernel(Emitter& emit, const Nest& nest) {
+  if (nest.walk != loops::Walk::kFlat) return emit_row_kernel(emit, nest);
+  LoopKernel(emit, nest).emit();
+}
 
 }  // namespace foothill::codegen

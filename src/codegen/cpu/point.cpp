@@ -36,6 +36,7 @@ void Point::hoist(const std::vector<ValueId>& roots, const std::vector<loops::St
       values_[id] = compute(id);
     } else {
       hoist_index(value.expr);
+      if (value.kind == ValueKind::kLoad) redirect(id);
     }
   }
   for (const loops::Store& store : stores) hoist_index(store.address);
@@ -63,7 +64,7 @@ Reg Point::compute(ValueId id) {
     case ValueKind::kNonnegative:
       return nonnegative(value.expr);
     case ValueKind::kLoad:
-      return load(value);
+      return load(id);
     case ValueKind::kLookup:
       return lookup(id);
     case ValueKind::kAfter:

@@ -26,7 +26,10 @@ class Point {
   // A scalar if it is the same in every lane.
   Reg value(loops::ValueId id);
   void set_reduction(loops::ValueId id, Reg result) { values_[id] = result; }
+  void set_load(loops::ValueId id, Reg loaded) { values_[id] = loaded; }
   void store(const std::vector<loops::Store>& stores);
+  // The same for points that differ by one step of a loop along which the store is contiguous.
+  static void store_interleaved(std::vector<Point>& points, const loops::Store& store);
 
   // An expression, in the first lane.
   Reg index(const Expr& e) { return emit_index(e, false); }
@@ -42,6 +45,12 @@ class Point {
     Expr rest;
   };
 
+  // A masked load that needs no mask any more: `base` leads to its buffer or to its fill.
+  struct Redirection {
+    Reg base;
+    Expr rest;
+  };
+
   // point_index.cpp
   bool is_known(const AtomNode& atom) const;
   bool varies(const Expr& e) const;
@@ -51,14 +60,20 @@ class Point {
   Reg emit_index(const Expr& e, bool all_lanes);
   Reg emit_terms(const Expr& e, bool all_lanes);
   Reg emit_atom(const Atom& atom, bool all_lanes);
+  Reg emit_function(const AtomNode& atom, bool all_lanes);
   Reg emit_division(const AtomNode& atom, Reg dividend, Reg divisor);
   Reg nonnegative(const Expr& e);
 
   // point_memory.cpp
   Reg address(int32_t buffer, DType dtype, const Expr& e, bool all_lanes);
-  Reg load(const loops::Value& value);
-  Reg load_one(const loops::Value& value, Reg mask);
-  Reg load_run(const loops::Value& value, Reg mask);
+  void redirect(loops::ValueId id);
+  Reg load(loops::ValueId id);
+  Reg load_one(const loops::Value& value, Reg pointer, Reg mask);
+  Reg load_run(const loops::Value& value, Reg pointer, Reg mask);
+  Reg load_strided(const loops::Value& value, Reg pointer, int stride, Reg mask);
+  Reg fill_of(const loops::Value& value, int lanes);
+  Reg stored_form(loops::ValueId id);
+  void store_run(DType dtype, Reg data, Reg pointer, Reg mask);
   Reg lookup(loops::ValueId id);
 
   Reg compute(loops::ValueId id);
@@ -69,6 +84,8 @@ class Point {
   Regs coordinates_;
   Regs values_;
   std::unordered_map<Expr, Partial> partials_;
+  std::unordered_map<Expr, Reg> scalar_atoms_;
+  std::unordered_map<loops::ValueId, Redirection> redirections_;
   int vector_loop_ = -1;
   int lanes_ = 0;
   Reg tail_ = nullptr;

@@ -68,14 +68,21 @@ Reg Point::emit_atom(const Atom& atom, bool all_lanes) {
     return emit_->add(first, emit_->lane_numbers(emit_->getInt64Ty(), lanes_));
   }
   expect(atom->kind != AtomKind::kBroadcast, "a size is a parameter of its kernel");
-  Reg a = emit_terms(atom->operands[0], all_lanes);
-  Reg b = emit_terms(atom->operands[1], all_lanes);
-  if (atom->kind == AtomKind::kFloorDiv || atom->kind == AtomKind::kMod) {
-    return emit_division(*atom, a, b);
+  const Expr e(atom);
+  if (varies(e)) return emit_function(*atom, all_lanes);
+  if (!scalar_atoms_.contains(e)) scalar_atoms_.emplace(e, emit_function(*atom, false));
+  return scalar_atoms_[e];
+}
+
+Reg Point::emit_function(const AtomNode& atom, bool all_lanes) {
+  Reg a = emit_terms(atom.operands[0], all_lanes);
+  Reg b = emit_terms(atom.operands[1], all_lanes);
+  if (atom.kind == AtomKind::kFloorDiv || atom.kind == AtomKind::kMod) {
+    return emit_division(atom, a, b);
   }
   a = emit_->splat(a, Emitter::lanes_of(b));
   b = emit_->splat(b, Emitter::lanes_of(a));
-  return atom->kind == AtomKind::kMin ? emit_->smaller(a, b) : emit_->larger(a, b);
+  return atom.kind == AtomKind::kMin ? emit_->smaller(a, b) : emit_->larger(a, b);
 }
 
 Reg Point::emit_division(const AtomNode& atom, Reg dividend, Reg divisor) {

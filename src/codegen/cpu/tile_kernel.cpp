@@ -114,7 +114,9 @@ class TileKernel {
   };
 
   Prefetch plan_prefetch(const Panel& panel, Reg rows, const Depth& depth) {
-    if (!tiling_.right_is_padded || nest_.outer[kBatch] != 1) return {};
+    // A small panel was packed a moment ago, or is shared by many blocks, and is in the cache.
+    const bool is_small = nest_.outer[kBatch] != 1 && product(nest_.inner).range().low < 128;
+    if (!tiling_.right_is_padded || is_small) return {};
     Point next = panel.point.at(kColumn, emit_.integer(0)).at(kFirstInner, depth.end);
     for (int loop = kFirstInner + 1; loop < nest_.loop_count(); ++loop) {
       next = next.at(loop, emit_.integer(0));
