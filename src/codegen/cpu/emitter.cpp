@@ -70,6 +70,15 @@ Reg Emitter::filled_memory(Reg element, int64_t count) {
   return memory;
 }
 
+void Emitter::prefetch(Reg address, size_t lines) {
+  constexpr int kIntoSecondLevel = 2;
+  for (size_t line = 0; line < lines; ++line) {
+    CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
+                    {CreateConstGEP1_64(getInt8Ty(), address, 64 * line), getInt32(0),
+                     getInt32(kIntoSecondLevel), getInt32(1)});
+  }
+}
+
 void Emitter::finish() { CreateRet(getInt8(1)); }
 
 llvm::Type* Emitter::register_type(DType dtype) {

@@ -38,6 +38,8 @@ class Emitter : public llvm::IRBuilder<> {
   Reg filled_memory(Reg element, int64_t count);
   // Stack memory, aligned to a cache line.
   Reg scratch(size_t bytes);
+  // Asks for some cache lines to be brought to the second level. Any address is safe.
+  void prefetch(Reg address, size_t lines);
   void finish();
 
   // ---- Types and vectors ----

@@ -137,6 +137,7 @@ class TileKernel {
       Reg sums =
           depth_block_ ? sums_at(sums_, emit_.CreateSub(row, begin), emit_.integer(0)) : sums_;
       const Tile tile{panel, depth, row, sums, {now.size() > 1 ? now[1] : nullptr, prefetch.step}};
+      prefetch_epilogue(panel, row);
       Regs next = multiply_tallest(tile, emit_.CreateSub(end, row), heights);
       // Earlier blocks hold partial sums, and relu(a) + relu(b) is not relu(a + b).
       emit_.when(depth.is_last, {}, [&] {
@@ -257,13 +258,33 @@ class TileKernel {
 
   // Two lines for each step keep up with bands of two tiles or more.
   Reg prefetch(Reg address, Reg step) {
-    for (Reg offset : {emit_.integer(0), emit_.integer(64)}) {
-      constexpr int kIntoSecondLevel = 2;
-      emit_.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
-                            {emit_.CreatePtrAdd(address, offset), emit_.getInt32(0),
-                             emit_.getInt32(kIntoSecondLevel), emit_.getInt32(1)});
-    }
+    emit_.prefetch(address, 2);
     return emit_.CreatePtrAdd(address, step);
+  }
+
+  // The epilogue touches a short piece of each row, which the processor does not foresee.
+  void prefetch_epilogue(const Panel& panel, Reg first_row) {
+    if (nest_.outer[kBatch] != 1) return;
+    std::vector<loops::Value> accesses;
+    for (const ValueId id : needed_values(nest_, stored_values(nest_.outer_stores))) {
+      if (nest_.values[id].kind == loops::ValueKind::kLoad) accesses.push_back(nest_.values[id]);
+    }
+    for (const loops::Store& store : nest_.outer_stores) {
+      accesses.push_back({.dtype = nest_.values[store.value].dtype,
+                          .expr = store.address,
+                          .buffer = store.buffer});
+    }
+    std::erase_if(accesses, [](const loops::Value& access) {
+      return !dependencies(access).empty() || stride_along(access.expr, kColumn) != 1 ||
+             stride_along(access.expr, kRow).value_or(0) == 0;
+    });
+    emit_.loop(first_row, emit_.add(first_row, emit_.integer(tiling_.tile.rows)), 1, [&](Reg row) {
+      Point start = panel.point.at(kRow, row).at(kColumn, emit_.integer(0));
+      for (const loops::Value& access : accesses) {
+        emit_.prefetch(start.address(access),
+                       (tiling_.tile.columns * size_of(access.dtype) + 63) / 64);
+      }
+    });
   }
 
   void run_epilogue(const Tile& tile, Reg height) {
