@@ -32,7 +32,9 @@ add_library(foothill SHARED)
 target_link_libraries(foothill PRIVATE foothill_front foothill_engine foothill_codegen)
 target_link_options(foothill PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map" "LINKER:--gc-sections"
-  "LINKER:-z,defs" "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions")
+  "LINKER:-z,defs" "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions"
+  # Cached machine code is keyed by it.
+  "LINKER:--build-id")
 set_target_properties(foothill PROPERTIES
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map"
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib64")

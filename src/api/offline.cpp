@@ -8,9 +8,8 @@ namespace foothill::api {
 
 graph::ModelFile build_model(graph::Graph graph, const Options& options) {
   check_all_known(options);
-  CompileOptions only_checking = compile_options(options);
-  only_checking.fold_weights = false;
-  const Model model(apply_options(std::move(graph), options), only_checking);
+  // Compiling in full reports every error now, and leaves the cache warm for loading.
+  const Model model(apply_options(std::move(graph), options), compile_options(options));
   model.compile();
   return {model.standalone_graph(), merge_options({}, options)};
 }

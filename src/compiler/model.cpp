@@ -29,7 +29,7 @@ struct Specialisation {
 using SpecialisationPtr = std::shared_ptr<const Specialisation>;
 
 Specialisation specialise(const graph::Graph& graph, const Signature& signature,
-                          const CompileOptions& options) {
+                          const CompileOptions& options, passes::FoldedConstants& folded) {
   Specialisation result{signature};
   for (size_t i = 0; i < signature.size(); ++i) {
     if (!signature[i].value.present()) result.fed_inputs.push_back(i);
@@ -44,7 +44,7 @@ Specialisation specialise(const graph::Graph& graph, const Signature& signature,
     return result;
   }
   for (const ir::Value output : outputs) result.outputs.push_back(graph::spec_of(output.type()));
-  result.executable = compile_program(builder.finish(outputs), options);
+  result.executable = compile_program(builder.finish(outputs), options, &folded);
   return result;
 }
 
@@ -123,7 +123,8 @@ class Model::State {
       const Lock lock(mutex_);
       if (SpecialisationPtr found = find(signature)) return found;
     }
-    auto compiled = std::make_shared<const Specialisation>(specialise(graph_, signature, options_));
+    auto compiled =
+        std::make_shared<const Specialisation>(specialise(graph_, signature, options_, folded_));
     const Lock lock(mutex_);
     if (SpecialisationPtr found = find(signature)) return found;
     recent_.push_front(compiled);
@@ -139,6 +140,7 @@ class Model::State {
   const CompileOptions options_;
   const std::optional<Signature> declared_signature_;
   std::atomic<const Specialisation*> declared_ = nullptr;
+  passes::FoldedConstants folded_;
 
   std::mutex mutex_;
   SpecialisationPtr declared_owner_;

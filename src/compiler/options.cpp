@@ -7,12 +7,10 @@
 #include "support/error.h"
 
 namespace foothill {
-namespace {
 
-// 0 if the variable is unset or empty.
-int from_environment(const char* name) {
+std::optional<int> number_from_environment(const char* name) {
   const char* const text = std::getenv(name);
-  if (text == nullptr || *text == '\0') return 0;
+  if (text == nullptr || *text == '\0') return std::nullopt;
   std::istringstream stream(text);
   int value = 0;
   char extra = 0;
@@ -23,8 +21,6 @@ int from_environment(const char* name) {
   return value;
 }
 
-}  // namespace
-
 Precision parse_precision(std::string_view name) {
   if (name != "bf16") {
     fail(format("the precision {} is not supported", quote(name)),
@@ -34,13 +30,17 @@ Precision parse_precision(std::string_view name) {
 }
 
 CompileOptions with_defaults(CompileOptions options) {
-  if (options.threads == 0) options.threads = from_environment("FOOTHILL_THREADS");
+  if (options.threads == 0) {
+    options.threads = number_from_environment("FOOTHILL_THREADS").value_or(0);
+  }
   if (options.threads == 0) options.threads = runtime::available_cores();
   if (options.threads < 0 || options.threads > runtime::kMostThreads) {
     fail(format("{} threads were asked for", options.threads),
          format("ask for 1 to {}, here or in FOOTHILL_THREADS", runtime::kMostThreads));
   }
-  if (options.vector_bits == 0) options.vector_bits = from_environment("FOOTHILL_VECTOR_BITS");
+  if (options.vector_bits == 0) {
+    options.vector_bits = number_from_environment("FOOTHILL_VECTOR_BITS").value_or(0);
+  }
   if (options.vector_bits == 0) options.vector_bits = 512;
   if (options.vector_bits != 128 && options.vector_bits != 256 && options.vector_bits != 512) {
     fail(format("vectors of {} bits were asked for", options.vector_bits),

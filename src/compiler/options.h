@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace foothill {
@@ -21,8 +22,8 @@ struct CompileOptions {
   // GE's rule for sessions: a fed tensor replaces the declared type and shape of its input.
   // Otherwise a tensor that does not fit the declaration is an error.
   bool inputs_override_specs = false;
-  // Folds constants and packs weights when compiling. A model that is compiled only to be checked
-  // and saved turns this off, and so needs no second copy of its weights.
+  // Folds constants and packs weights when compiling. A model that is compiled only to be
+  // described turns this off.
   bool fold_weights = true;
   // Runs the reference interpreter on the unoptimised primitives. For tests and diagnosis.
   bool interpret = false;
@@ -32,5 +33,8 @@ struct CompileOptions {
 
 // Fills in what is 0, and fails on a value that is out of range.
 CompileOptions with_defaults(CompileOptions options);
+
+// Nothing if the variable is unset or empty.
+std::optional<int> number_from_environment(const char* name);
 
 }  // namespace foothill

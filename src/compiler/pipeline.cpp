@@ -5,6 +5,7 @@
 
 #include "compiler/fallback.h"
 #include "compiler/kernel_cache.h"
+#include "compiler/offload.h"
 #include "ir/interpreter.h"
 #include "ir/routine.h"
 #include "ir/text.h"
@@ -20,8 +21,8 @@ namespace {
 
 class Pipeline {
  public:
-  explicit Pipeline(const CompileOptions& options)
-      : options_(options), target_(codegen::host_target(options.vector_bits)) {}
+  Pipeline(const CompileOptions& options, passes::FoldedConstants* folded)
+      : options_(options), target_(codegen::host_target(options.vector_bits)), folded_(folded) {}
 
   Executable compile(ir::Program program) {
     using namespace passes;
@@ -37,9 +38,10 @@ class Pipeline {
     const bool may_give_up = std::ranges::count(fast.nodes, ir::Op::kFinite, &ir::Node::op) > 0;
     Executable executable = compile_simplified(std::move(fast));
     if (!may_give_up) return executable;
-    return with_fallback(std::move(executable), [program = std::move(program), options = options_] {
-      return Pipeline(options).compile_simplified(program);
-    });
+    return with_fallback(std::move(executable),
+                         [program = std::move(program), options = options_, folded = folded_] {
+                           return Pipeline(options, folded).compile_simplified(program);
+                         });
   }
 
  private:
@@ -57,11 +59,23 @@ class Pipeline {
     program = rewrite(program, {split_reductions});
     report("split reductions", program);
     if (options_.fold_weights) {
-      program =
-          fold_constants(program, [&](const ir::Program& work) { return generate(work).run({}); });
+      program = fold(program);
       report("fold constants", program);
     }
     return generate(program);
+  }
+
+  ir::Program fold(const ir::Program& program) {
+    const auto evaluate = [&](const ir::Program& work) {
+      Tensors values = generate(work).run({});
+      report_time("compute constants");
+      return values;
+    };
+    const auto release = [&](const Tensors& originals) {
+      offload(originals, weights_on_disk_, options_.threads);
+      report_time("offload weights");
+    };
+    return passes::fold_constants(program, evaluate, {folded_, release});
   }
 
   Executable generate(const ir::Program& program) {
@@ -69,7 +83,7 @@ class Pipeline {
     runtime::Plan& plan = schedule.plan;
     log(Topic::kPlan, [&] { return to_string(schedule); });
     report_time("fuse and plan");
-    plan.kernels = get_kernels(schedule.nests, target_, options_.threads);
+    plan.kernels = get_kernels(schedule.nests, target_, kernels_on_disk_, options_.threads);
     report_time(format("generate {} kernels", plan.kernels.size()));
 
     Executable executable{.steps = std::ssize(plan.steps),
@@ -105,13 +119,19 @@ class Pipeline {
 
   const CompileOptions options_;
   const codegen::Target target_;
+  passes::FoldedConstants* const folded_;
+  CacheFolder kernels_on_disk_{CacheFolder::Kind::kKernels};
+  CacheFolder weights_on_disk_{CacheFolder::Kind::kWeights};
   std::chrono::steady_clock::time_point stage_start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
-Executable compile_program(ir::Program program, const CompileOptions& options) {
-  if (!options.interpret) return Pipeline(with_defaults(options)).compile(std::move(program));
+Executable compile_program(ir::Program program, const CompileOptions& options,
+                           passes::FoldedConstants* folded) {
+  if (!options.interpret) {
+    return Pipeline(with_defaults(options), folded).compile(std::move(program));
+  }
   verify(program);
   return {[program = std::move(program)](std::span<const Tensor> inputs) {
     return interpret(program, inputs);

@@ -6,6 +6,7 @@
 
 #include "compiler/options.h"
 #include "ir/program.h"
+#include "passes/folded_constants.h"
 
 namespace foothill {
 
@@ -16,6 +17,8 @@ struct Executable {
   int64_t distinct_kernels = 0;
 };
 
-Executable compile_program(ir::Program program, const CompileOptions& options);
+// Programs compiled with the same `folded`, which must outlive them, share their packed weights.
+Executable compile_program(ir::Program program, const CompileOptions& options,
+                           passes::FoldedConstants* folded = nullptr);
 
 }  // namespace foothill

@@ -7,6 +7,7 @@
 #include "graph/model_file_generated.h"
 #include "graph/model_file_layout.h"
 #include "support/error.h"
+#include "support/pages.h"
 
 namespace foothill::graph {
 namespace {
@@ -15,9 +16,13 @@ using flatbuffers::Offset;
 using Piece = std::span<const std::byte>;
 using Pieces = std::vector<Piece>;
 
-Piece padding_after(size_t size) {
-  static constexpr std::array<std::byte, layout::kAlignment> kZeros = {};
-  return Piece(kZeros).first(layout::aligned(size) - size);
+// A large weight starts a page of the file, and so of memory, as it does when it is read from ONNX.
+// The cache then finds the same pages, whichever file a weight came from.
+constexpr size_t kPageBytes = 4096;
+
+Piece padding_after(size_t size, size_t alignment) {
+  static constexpr std::array<std::byte, kPageBytes> kZeros = {};
+  return Piece(kZeros).first((alignment - size % alignment) % alignment);
 }
 
 // Refers to the tensors' own memory. Equal contents, such as tied weights, are stored once.
@@ -33,18 +38,23 @@ class WeightsSection {
         return offset;
       }
     }
-    pieces_.push_back(padding_after(size_));
+    const size_t alignment = bytes.size() < kLargeWeightBytes ? layout::kAlignment : kPageBytes;
+    alignment_ = std::max(alignment_, alignment);
+    const Piece padding = padding_after(size_, alignment);
+    pieces_.push_back(padding);
     pieces_.push_back(bytes);
-    const size_t offset = layout::aligned(size_);
+    const size_t offset = size_ + padding.size();
     size_ = offset + bytes.size();
     stored_.emplace(hash, std::pair(bytes, offset));
     return offset;
   }
 
   const Pieces& pieces() const { return pieces_; }
+  size_t alignment() const { return alignment_; }
 
  private:
   Pieces pieces_;
+  size_t alignment_ = layout::kAlignment;
   size_t size_ = 0;
   std::unordered_multimap<layout::Checksum, std::pair<Piece, size_t>> stored_;
 };
@@ -62,10 +72,14 @@ class Writer {
 
     const Piece graph_section =
         std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
-    pieces_ = {std::as_bytes(std::span(&header_, 1)), graph_section,
-               padding_after(sizeof(header_) + graph_section.size())};
+    const Piece padding =
+        padding_after(sizeof(header_) + graph_section.size(), weights_.alignment());
+    pieces_ = {std::as_bytes(std::span(&header_, 1)), graph_section, padding};
+    // Readers skip only to the next multiple of 64, so any more padding counts as graph.
+    const size_t graph_size =
+        graph_section.size() + (padding.size() / layout::kAlignment * layout::kAlignment);
     pieces_.insert(pieces_.end(), weights_.pieces().begin(), weights_.pieces().end());
-    header_ = {layout::kMagic, layout::kVersion, sizeof(checksum_), graph_section.size()};
+    header_ = {layout::kMagic, layout::kVersion, sizeof(checksum_), graph_size};
     for (const Piece piece : pieces_) header_.file_size += piece.size();
     checksum_ = layout::checksum(pieces_);
     pieces_.push_back(std::as_bytes(std::span(&checksum_, 1)));

@@ -1,5 +1,6 @@
 #include "import/load.h"
 
+#include <array>
 #include <string_view>
 
 #include "import/lfs.h"
@@ -24,10 +25,13 @@ void refuse_other_formats(std::string_view bytes) {
   }
 }
 
-graph::Graph load_onnx(std::span<const std::byte> contents, const std::filesystem::path& path) {
-  const std::string_view bytes(reinterpret_cast<const char*>(contents.data()), contents.size());
-  refuse_other_formats(bytes);
-  return onnx::read_model(bytes, path);
+graph::Graph load_onnx(onnx::Source source, const std::filesystem::path& path) {
+  refuse_other_formats(source.bytes());
+  return onnx::read_model(source, path);
+}
+
+onnx::Source in_memory(std::span<const std::byte> bytes) {
+  return onnx::Source(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
 }
 
 bool is_om(std::span<const std::byte> bytes, Formats formats) {
@@ -36,13 +40,22 @@ bool is_om(std::span<const std::byte> bytes, Formats formats) {
   fail("this is an .om model and not an ONNX one", "give the model that it was converted from");
 }
 
+bool is_large_onnx(const InputFile& file) {
+  if (file.size() < kLargeWeightBytes) return false;
+  std::array<std::byte, 64> start = {};
+  file.read_at(0, start);
+  return !graph::is_model_file(start);
+}
+
 }  // namespace
 
 graph::ModelFile load_model(const std::filesystem::path& path, Formats formats) {
-  const Buffer contents = read_file(path.string());
+  const InputFile file(path.string());
+  const bool in_pieces = is_large_onnx(file);
+  const Buffer contents = in_pieces ? Buffer() : file.read_all();
   try {
     if (is_om(contents.bytes(), formats)) return graph::read_model(contents);
-    return {load_onnx(contents.bytes(), path)};
+    return {load_onnx(in_pieces ? onnx::Source(file) : in_memory(contents.bytes()), path)};
   } catch (Error& error) {
     error.add_place(format("file {}", quote(path.string())));
     throw;
@@ -52,7 +65,7 @@ graph::ModelFile load_model(const std::filesystem::path& path, Formats formats) 
 graph::Graph load_graph(const std::filesystem::path& path) { return load_model(path).graph; }
 
 graph::Graph load_graph(std::span<const std::byte> bytes, Formats formats) {
-  return is_om(bytes, formats) ? graph::read_model(bytes).graph : load_onnx(bytes, {});
+  return is_om(bytes, formats) ? graph::read_model(bytes).graph : load_onnx(in_memory(bytes), {});
 }
 
 }  // namespace foothill

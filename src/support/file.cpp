@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/pages.h"
 
 namespace foothill {
 namespace {
@@ -37,6 +38,8 @@ std::string fix_for(int code) {
     case EDQUOT:
     case EFBIG:
       return "free some space, or choose another disk";
+    case ENODATA:
+      return "wait until nothing is writing to the file";
     default:
       return "check the path and the disk";
   }
@@ -48,22 +51,6 @@ std::string fix_for(int code) {
                                    fix_for(code)});
 }
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (is_open()) close(number_);
-  }
-
-  bool is_open() const { return number_ >= 0; }
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
-
 // The system would stop at the NUL, and so use another file.
 void check_path(const std::string& path) {
   if (path.empty() || path.find('\0') != std::string::npos) {
@@ -73,12 +60,8 @@ void check_path(const std::string& path) {
 
 void write_all(const Descriptor& file, const std::vector<std::span<const std::byte>>& pieces,
                const std::string& path) {
-  for (std::span<const std::byte> rest : pieces) {
-    while (!rest.empty()) {
-      const ssize_t written = TEMP_FAILURE_RETRY(write(file.get(), rest.data(), rest.size()));
-      if (written < 0) fail_system("write", path);
-      rest = rest.subspan(written);
-    }
+  for (const std::span<const std::byte> piece : pieces) {
+    if (!file.write(piece)) fail_system("write", path);
   }
 }
 
@@ -103,22 +86,29 @@ Buffer Buffer::copy_of(std::span<const std::byte> bytes) {
   return buffer;
 }
 
-Buffer read_file(const std::string& path) {
+InputFile::InputFile(const std::string& path) : path_(path) {
   check_path(path);
-  const Descriptor file(TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+  file_ = Descriptor(TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
   struct stat status = {};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) fail_system("read", path);
+  if (!file_.is_open() || fstat(file_.get(), &status) != 0) fail_system("read", path);
   if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
     fail(format("{} is a device, which may never end", quote(path)), "name a file or a pipe");
   }
+  if (S_ISREG(status.st_mode)) size_ = status.st_size;
+}
 
+void InputFile::read_at(uint64_t offset, std::span<std::byte> bytes) const {
+  if (!file_.read_at(offset, bytes)) fail_system("read", path_);
+}
+
+Buffer InputFile::read_all() const {
   // A pipe has no size, so the buffer can grow. One spare byte shows a file's end without that.
-  size_t capacity = static_cast<size_t>(status.st_size) + 1;
-  Buffer buffer{allocate_bytes(capacity), 0};
+  size_t capacity = size_ + 1;
+  Buffer buffer{size_ < kLargeWeightBytes ? allocate_bytes(capacity) : allocate_pages(capacity), 0};
   while (true) {
     const ssize_t count = TEMP_FAILURE_RETRY(
-        read(file.get(), buffer.data.get() + buffer.size, capacity - buffer.size));
-    if (count < 0) fail_system("read", path);
+        read(file_.get(), buffer.data.get() + buffer.size, capacity - buffer.size));
+    if (count < 0) fail_system("read", path_);
     if (count == 0) return buffer;
     buffer.size += count;
     if (buffer.size == capacity) {
@@ -129,6 +119,8 @@ Buffer read_file(const std::string& path) {
     }
   }
 }
+
+Buffer read_file(const std::string& path) { return InputFile(path).read_all(); }
 
 void write_file_atomically(const std::string& path,
                            const std::vector<std::span<const std::byte>>& pieces) {

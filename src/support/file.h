@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/descriptor.h"
 #include "support/tensor.h"
 
 namespace foothill {
@@ -20,7 +21,22 @@ struct Buffer {
   static Buffer copy_of(std::span<const std::byte> bytes);
 };
 
-// The contents, in memory from `allocate_bytes`. The file may change or go away afterwards.
+// A file or a pipe, open for reading.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  size_t size() const { return size_; }  // When it was opened. Zero for a pipe.
+  void read_at(uint64_t offset, std::span<std::byte> bytes) const;
+  Buffer read_all() const;  // Call it once.
+
+ private:
+  std::string path_;
+  Descriptor file_;
+  size_t size_ = 0;
+};
+
+// The contents, aligned as `allocate_bytes` does. The file may change or go away afterwards.
 Buffer read_file(const std::string& path);
 
 // Writes the pieces one after another. Whatever happens, a kill or a full disk included, `path`

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB engine_tests CONFIGURE_DEPENDS engine/*.cpp)
-add_executable(engine_tests ${engine_tests})
+add_executable(engine_tests ${engine_tests} no_cache.cpp)
 target_link_libraries(engine_tests PRIVATE foothill foothill_settings GTest::gtest_main GTest::gmock)
 target_compile_options(engine_tests PRIVATE -O0)
 set_source_files_properties(engine/model_file_test.cpp PROPERTIES

@@ -10,10 +10,11 @@ from ge.session import Session
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's cache of compiled code."""
+def no_cache(tmp_path_factory):
+    """Tests neither read nor fill the user's cache, and always run the code generator."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FOOTHILL_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FOOTHILL_CACHE_MB", "0")
         yield
 
 

@@ -58,11 +58,11 @@ llvm::SmallString<0> translate(const loops::Nest& nest, const Target& target,
 
 }  // namespace
 
-std::vector<runtime::Kernel> compile_nests(std::span<const loops::Nest* const> nests,
-                                           const Target& target, int threads) {
+std::vector<std::string> compile_nests(std::span<const loops::Nest* const> nests,
+                                       const Target& target, int threads) {
   // LLVM has locks of its own.
   const ForkGuard guard;
-  std::vector<runtime::Kernel> kernels(nests.size());
+  std::vector<std::string> objects(nests.size());
   std::vector<std::exception_ptr> errors(nests.size());
   std::vector<std::unique_ptr<llvm::TargetMachine>> machines(threads);
   runtime::parallel_for(threads, std::ssize(nests), [&](int64_t task, int thread) {
@@ -74,8 +74,7 @@ std::vector<runtime::Kernel> compile_nests(std::span<const loops::Nest* const> n
       log(Topic::kAssembly, [&] {
         return format("{}\n{}", *nests[task], as(llvm::CodeGenFileType::AssemblyFile).str().str());
       });
-      kernels[task] =
-          load_object(as(llvm::CodeGenFileType::ObjectFile).str(), std::string(kFunctionName));
+      objects[task] = as(llvm::CodeGenFileType::ObjectFile).str();
     } catch (...) {
       errors[task] = std::current_exception();
     }
@@ -83,7 +82,12 @@ std::vector<runtime::Kernel> compile_nests(std::span<const loops::Nest* const> n
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
-  return kernels;
+  return objects;
+}
+
+runtime::Kernel load_kernel(std::string_view object) {
+  const ForkGuard guard;
+  return load_object(object, std::string(kFunctionName));
 }
 
 }  // namespace foothill::codegen

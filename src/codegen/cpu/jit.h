@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "codegen/cpu/target.h"
@@ -10,8 +11,11 @@
 
 namespace foothill::codegen {
 
-// Thread-safe. The nests are compiled side by side, on up to `threads` threads.
-std::vector<runtime::Kernel> compile_nests(std::span<const loops::Nest* const> nests,
-                                           const Target& target, int threads);
+// An object file for each nest, compiled side by side on up to `threads` threads. Thread-safe.
+std::vector<std::string> compile_nests(std::span<const loops::Nest* const> nests,
+                                       const Target& target, int threads);
+
+// Links one of those files into this process.
+runtime::Kernel load_kernel(std::string_view object);
 
 }  // namespace foothill::codegen

@@ -39,7 +39,8 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
                                    "check the file and its permissions"});
 }
 
-Tensor read_tensor_at(const fs::path& path, uint64_t offset, DType dtype, const Ints& shape) {
+Tensor read_tensor_at(const fs::path& path, uint64_t offset, DType dtype, const Ints& shape,
+                      WeightAllocator& weights) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   if (!file) fail_unreadable({errno, std::generic_category()});
   const auto file_size = static_cast<uint64_t>(file.tellg());
@@ -54,7 +55,7 @@ Tensor read_tensor_at(const fs::path& path, uint64_t offset, DType dtype, const 
                 file_size, size, offset),
          "download or copy it again, and compare the sizes");
   }
-  Tensor tensor(dtype, shape);
+  Tensor tensor = weights.allocate(dtype, shape, file_size);
   file.seekg(static_cast<std::streamoff>(offset))
       .read(reinterpret_cast<char*>(tensor.data()), static_cast<std::streamsize>(size));
   if (!file) fail_unreadable(std::make_error_code(std::errc::io_error));
@@ -114,13 +115,13 @@ fs::path ExternalData::resolve(const std::string& location) const {
   return real;
 }
 
-Tensor ExternalData::read(const ExternalPlace& place, DType dtype, const Ints& shape) const {
+Tensor ExternalData::read(const ExternalPlace& place, DType dtype, const Ints& shape) {
   try {
     const uint64_t size = element_count(shape) * size_of(dtype);
     if (place.length.value_or(size) != size) {
       fail_damaged(format("{}{} takes {} bytes, not {}", dtype, shape, size, *place.length));
     }
-    return read_tensor_at(resolve(place.location), place.offset, dtype, shape);
+    return read_tensor_at(resolve(place.location), place.offset, dtype, shape, weights_);
   } catch (Error& error) {
     error.add_place(format("external data {}", quote(place.location)));
     throw;

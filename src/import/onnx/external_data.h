@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/tensor.h"
+#include "support/pages.h"
 
 namespace foothill::onnx {
 
@@ -28,13 +28,14 @@ class ExternalData {
   explicit ExternalData(const std::filesystem::path& model_path);
 
   // Reads straight into the new tensor.
-  Tensor read(const ExternalPlace& place, DType dtype, const Ints& shape) const;
+  Tensor read(const ExternalPlace& place, DType dtype, const Ints& shape);
 
  private:
   std::filesystem::path resolve(const std::string& location) const;
 
   std::filesystem::path folder_;
   std::vector<std::filesystem::path> allowed_folders_;  // Where symbolic links may lead.
+  WeightAllocator weights_;
 };
 
 }  // namespace foothill::onnx

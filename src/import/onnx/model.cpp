@@ -88,8 +88,8 @@ struct Frame {
 
 class Reader {
  public:
-  Reader(std::string_view bytes, const std::filesystem::path& path)
-      : outline_(read_outline(bytes)), external_data_(path) {}
+  Reader(Source& source, const std::filesystem::path& path)
+      : source_(source), outline_(read_outline(source.bytes())), external_data_(path) {}
 
   Graph read();
 
@@ -103,6 +103,7 @@ class Reader {
   Attribute read_attribute_value(std::string_view message, const Frame& frame, int depth);
   const graph::Constant& tensor(std::string_view message, bool is_sparse);
 
+  Source& source_;
   Outline outline_;
   ExternalData external_data_;
   // By place in the file, so that the calls of a function share its constants.
@@ -144,7 +145,8 @@ void check_nesting(int depth) {
 const graph::Constant& Reader::tensor(std::string_view message, bool is_sparse) {
   const auto [entry, is_new] = tensors_.try_emplace(message.data());
   if (is_new)
-    entry->second = (is_sparse ? read_sparse_tensor : read_tensor)(message, external_data_);
+    entry->second =
+        (is_sparse ? read_sparse_tensor : read_tensor)(message, source_, external_data_);
   return entry->second;
 }
 
@@ -356,8 +358,8 @@ Attribute Reader::read_attribute_value(std::string_view message, const Frame& fr
 
 }  // namespace
 
-Graph read_model(std::string_view bytes, const std::filesystem::path& path) {
-  return Reader(bytes, path).read();
+Graph read_model(Source& source, const std::filesystem::path& path) {
+  return Reader(source, path).read();
 }
 
 }  // namespace foothill::onnx

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 #include "graph/graph.h"
+#include "import/onnx/source.h"
 
 namespace foothill::onnx {
 
 // Local functions are inlined. `path` locates external data, and is empty for a model in memory.
-// The graph keeps nothing of `bytes`.
-graph::Graph read_model(std::string_view bytes, const std::filesystem::path& path);
+// The graph keeps nothing of the source's bytes.
+graph::Graph read_model(Source& source, const std::filesystem::path& path);
 
 }  // namespace foothill::onnx

@@ -75,9 +75,9 @@ Tensor from_typed_fields(std::string_view message, DType dtype, const Ints& shap
   return tensor;
 }
 
-Tensor from_raw_data(std::string_view raw, DType dtype, const Ints& shape) {
+Tensor from_raw_data(std::string_view raw, Source& source, DType dtype, const Ints& shape) {
   if (raw.size() != element_count(shape) * size_of(dtype)) fail_wrong_amount(dtype, shape);
-  return Tensor::copy_of(dtype, shape, raw.data());
+  return source.read_raw_data(raw, dtype, shape);
 }
 
 // Elements of fewer than 8 bits form one stream of bits, lowest first.
@@ -95,7 +95,7 @@ Tensor unpack(const Tensor& stream, DType dtype, const Ints& shape) {
   return tensor;
 }
 
-Tensor read_elements(std::string_view message, const ExternalData& external_data) {
+Tensor read_elements(std::string_view message, Source& source, ExternalData& external_data) {
   Ints shape;
   int64_t type_code = 0;
   std::string_view raw;
@@ -129,7 +129,7 @@ Tensor read_elements(std::string_view message, const ExternalData& external_data
   const auto read = [&](DType stored, const Ints& sizes) {
     if (is_external) return external_data.read(place, stored, sizes);
     return raw.empty() ? from_typed_fields(message, stored, sizes)
-                       : from_raw_data(raw, stored, sizes);
+                       : from_raw_data(raw, source, stored, sizes);
   };
   // The typed field packs only the widths that divide a byte.
   const int width = bit_width(dtype);
@@ -167,10 +167,10 @@ Tensor scatter_into_zeros(const Tensor& values, const Tensor& indices, const Int
 
 }  // namespace
 
-graph::Constant read_tensor(std::string_view message, const ExternalData& external_data) {
+graph::Constant read_tensor(std::string_view message, Source& source, ExternalData& external_data) {
   const std::string name(find_field(message, kName).value_or(""));
   try {
-    const Tensor tensor = read_elements(message, external_data);
+    const Tensor tensor = read_elements(message, source, external_data);
     if (tensor.dtype() == DType::kBool) {
       // Generated code relies on true being 1.
       for (uint8_t& byte : tensor.elements<uint8_t>()) byte = byte != 0 ? 1 : 0;
@@ -182,14 +182,16 @@ graph::Constant read_tensor(std::string_view message, const ExternalData& extern
   }
 }
 
-graph::Constant read_sparse_tensor(std::string_view message, const ExternalData& external_data) {
+graph::Constant read_sparse_tensor(std::string_view message, Source& source,
+                                   ExternalData& external_data) {
   enum : uint8_t { kValues = 1, kIndices = 2, kShape = 3 };
   graph::Constant values;
   Tensor indices(DType::kI64, {0});
   Ints shape;
   for (Fields field(message); field.next();) {
-    if (field.number() == kValues) values = read_tensor(field.bytes(), external_data);
-    if (field.number() == kIndices) indices = read_tensor(field.bytes(), external_data).value;
+    if (field.number() == kValues) values = read_tensor(field.bytes(), source, external_data);
+    if (field.number() == kIndices)
+      indices = read_tensor(field.bytes(), source, external_data).value;
     if (field.number() == kShape) field.append_integers(shape);
   }
   if (!values.value.present()) fail_damaged("a sparse tensor has no values");

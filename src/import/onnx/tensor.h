@@ -5,12 +5,14 @@
 
 #include "graph/graph.h"
 #include "import/onnx/external_data.h"
+#include "import/onnx/source.h"
 
 namespace foothill::onnx {
 
 // The result owns its elements.
-graph::Constant read_tensor(std::string_view message, const ExternalData& external_data);
+graph::Constant read_tensor(std::string_view message, Source& source, ExternalData& external_data);
 // The result is dense.
-graph::Constant read_sparse_tensor(std::string_view message, const ExternalData& external_data);
+graph::Constant read_sparse_tensor(std::string_view message, Source& source,
+                                   ExternalData& external_data);
 
 }  // namespace foothill::onnx

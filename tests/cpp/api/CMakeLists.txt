@@ -4,7 +4,7 @@ target_link_libraries(run_model_file PRIVATE foothill foothill_settings)
 
 # These see only what a client sees.
 file(GLOB api_tests CONFIGURE_DEPENDS *.cpp)
-add_executable(api_tests ${api_tests})
+add_executable(api_tests ${api_tests} ../no_cache.cpp)
 add_dependencies(api_tests run_model_file)
 target_link_libraries(api_tests PRIVATE foothill_client GTest::gtest_main GTest::gmock)
 target_compile_definitions(api_tests PRIVATE RUN_MODEL_FILE="$<TARGET_FILE:run_model_file>")

@@ -6,6 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 scratch=$(pwd -P)
+export FOOTHILL_CACHE_DIR=$scratch/cache
 
 "$cmake" --install "$build" --prefix "$scratch/first" >/dev/null
 prefix="$scratch/moved here"
