@@ -11,8 +11,9 @@ from runners import REFERENCE, Load, Run
 from timing import Call, median_seconds
 from workloads.workload import Array, Model, Workload
 
-# As a share of the largest magnitude in the reference's output.
-TOLERANCE = 1e-4
+# As a share of the largest magnitude in the reference's output. In int8, a last-bit difference can
+# flip a code, and every later layer then rounds differently: the peers differ from each other too.
+TOLERANCES = {"float32": 1e-4, "bf16": 2e-2, "int8": 0.2}
 _CACHE_LINE = 64
 
 
@@ -38,7 +39,7 @@ class MismatchError(Exception):
     pass
 
 
-def check(outputs: list[Array], expected: list[Array]) -> None:
+def check(outputs: list[Array], expected: list[Array], tolerance: float) -> None:
     if len(outputs) != len(expected):
         raise MismatchError(f"{len(outputs)} outputs, not {len(expected)}")
     for index, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
@@ -50,7 +51,7 @@ def check(outputs: list[Array], expected: list[Array]) -> None:
         if not 0 < largest < np.inf:
             raise MismatchError(f"the reference's output {index} is all zero or not finite")
         error = np.abs(got - wanted).max() / largest
-        if not error <= TOLERANCE:  # Also true of NaN.
+        if not error <= tolerance:  # Also true of NaN.
             raise MismatchError(f"output {index} is off by {error:.1e} of its largest value")
 
 
@@ -71,6 +72,7 @@ def measure(
     workload: Workload, model: Model, loaders: Mapping[str, Load], seconds: float
 ) -> list[Result]:
     """Gives a result for each case. Raises if the reference fails, as nothing can be checked."""
+    tolerance = TOLERANCES[workload.precision]
     runs: dict[str, Run] = {}
     results = []
     for case in model.cases:
@@ -89,7 +91,7 @@ def measure(
                     result.load_seconds[engine] = time.perf_counter() - start
                 if engine == REFERENCE:
                     expected = outputs
-                check(outputs, expected)
+                check(outputs, expected, tolerance)
                 calls[engine] = partial(runs[engine], feeds)
             except Exception as error:
                 if engine == REFERENCE:
@@ -99,7 +101,7 @@ def measure(
         # A run that reuses buffers can go wrong where the first one did not.
         for engine in calls:
             try:
-                check(runs[engine](feeds), expected)
+                check(runs[engine](feeds), expected, tolerance)
             except MismatchError as error:
                 result.failures[engine] = f"after timing, {describe(error)}"
                 del result.seconds[engine]

@@ -51,7 +51,8 @@ def header(engines: Sequence[str]) -> str:
     if absent := [ENGINES[name].title for name in PEERS if name not in engines]:
         lines.append(f"Peers that did not run: {', '.join(absent)}.")
     lines += [
-        "Times are medians, in float32. A ratio is the peer's time over Foothill's.",
+        "Times are medians. A ratio is the peer's time over Foothill's.",
+        "Rows are in float32 unless named for bf16 (which ONNX Runtime runs in float32) or int8.",
         "The share of the limit is the least possible time over Foothill's. That time is the",
         "longer of two: direct matrix and convolution arithmetic at the peak rate (compute), and",
         "one scan of the inputs and weights with one fill of the outputs (memory).",

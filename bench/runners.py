@@ -28,12 +28,14 @@ class Engine:
     start: Callable[[int], Load]
     # The one group that it runs, if it cannot read ONNX.
     only_group: str | None = None
+    # An engine without this runs bf16 workloads in float32.
+    start_bf16: Callable[[int], Load] | None = None
 
 
-def _foothill(threads: int) -> Load:
+def _foothill(threads: int, precision: str | None = None) -> Load:
     import ge
 
-    return lambda path: ge.load(path, threads=threads).run
+    return lambda path: ge.load(path, threads=threads, precision=precision).run
 
 
 def _onnxruntime(threads: int) -> Load:
@@ -54,7 +56,7 @@ def _onnxruntime(threads: int) -> Load:
     return load
 
 
-def _openvino(threads: int) -> Load:
+def _openvino(threads: int, precision: str = "f32") -> Load:
     # Importing the model converter sends telemetry. OpenVINO does without it when the import fails.
     for module in ("openvino.tools.ovc", "openvino_telemetry"):
         sys.modules[module] = None  # type: ignore[assignment]
@@ -65,7 +67,7 @@ def _openvino(threads: int) -> Load:
         "CPU",
         {
             "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_PRECISION_HINT": "f32",
+            "INFERENCE_PRECISION_HINT": precision,
             "INFERENCE_NUM_THREADS": threads,
             # The process is already confined to the CPUs that it should use, all of them.
             "ENABLE_HYPER_THREADING": True,
@@ -134,9 +136,11 @@ SUBJECT = "foothill"
 # Its outputs are the ones that the others must match.
 REFERENCE = "onnxruntime"
 ENGINES = {
-    SUBJECT: Engine("Foothill", "ge", _foothill),
+    SUBJECT: Engine("Foothill", "ge", _foothill, start_bf16=partial(_foothill, precision="bf16")),
     REFERENCE: Engine("ONNX Runtime", "onnxruntime", _onnxruntime),
-    "openvino": Engine("OpenVINO", "openvino", _openvino),
+    "openvino": Engine(
+        "OpenVINO", "openvino", _openvino, start_bf16=partial(_openvino, precision="bf16")
+    ),
     "xla": Engine("XLA", "jax", _xla, only_group="fused"),
     "torch": Engine("torch.compile", "torch", _torch, only_group="fused"),
 }

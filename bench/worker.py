@@ -55,8 +55,9 @@ def others_cpu_seconds() -> float:
 
 
 @cache
-def _start(engine: str, threads: int) -> Load:
-    return ENGINES[engine].start(threads)
+def _start(name: str, threads: int, in_bf16: bool) -> Load:
+    engine = ENGINES[name]
+    return (engine.start_bf16 if in_bf16 and engine.start_bf16 else engine.start)(threads)
 
 
 def _run(name: str, engines: Sequence[str], threads: int, seconds: float) -> list[Result]:
@@ -65,7 +66,7 @@ def _run(name: str, engines: Sequence[str], threads: int, seconds: float) -> lis
         os.environ["FOOTHILL_CACHE_DIR"] = str(Path(directory, "cache"))
         try:
             loaders = {
-                engine: _start(engine, threads)
+                engine: _start(engine, threads, workload.precision == "bf16")
                 for engine in engines
                 if ENGINES[engine].only_group in (None, workload.group)
             }

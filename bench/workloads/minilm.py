@@ -1,5 +1,7 @@
 """The pretrained all-MiniLM-L6-v2, as its publisher exported it, with dynamic shapes."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub
@@ -25,9 +27,20 @@ def _case(tokens: int) -> Case:
     return Case(feeds, 2 * multiply_adds, 4 * _MATRIX_WEIGHTS, f"{tokens} tokens")
 
 
-def _download(_: Path) -> Model:
-    path = huggingface_hub.hf_hub_download(_REPOSITORY, "onnx/model.onnx", revision=_REVISION)
+def _download(name: str, _: Path) -> Model:
+    path = huggingface_hub.hf_hub_download(_REPOSITORY, f"onnx/{name}.onnx", revision=_REVISION)
     return Model(Path(path), [_case(tokens) for tokens in (16, 128, 512)])
 
 
-WORKLOADS = [Workload("minilm", "transformer", _download)]
+def _without_limits(name: str, directory: Path) -> Model:
+    """The machine's limits are measured in float32, and say nothing about a lower precision."""
+    model = _download(name, directory)
+    return Model(model.path, [replace(case, flops=0, weight_bytes=0) for case in model.cases])
+
+
+WORKLOADS = [
+    Workload("minilm", "transformer", partial(_download, "model")),
+    Workload("minilm-bf16", "transformer", partial(_without_limits, "model"), "bf16"),
+    # Its activations are quantised as it runs.
+    Workload("minilm-int8", "transformer", partial(_without_limits, "model_quantized"), "int8"),
+]

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Feeds = dict[str, Array]
+# "bf16" is a setting of the engines. With "int8", it is the model that is quantised.
+Precision = Literal["float32", "bf16", "int8"]
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,4 @@ class Workload:
     group: str
     # Takes a directory that it may write to.
     build: Callable[[Path], Model]
+    precision: Precision = "float32"

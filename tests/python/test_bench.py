@@ -18,7 +18,7 @@ PUBLISHED_SIZES = {
     "vit-b-16": (86.57, 17.56),
 }
 # MiniLM is a download, and batch 8 is the same code as batch 1.
-GENERATED = [name for name in WORKLOADS if name != "minilm" and not name.endswith("batch-8")]
+GENERATED = [name for name in WORKLOADS if "minilm" not in name and not name.endswith("batch-8")]
 
 
 @pytest.mark.parametrize("name", GENERATED)
