@@ -5,7 +5,6 @@
 
 #include "ir/ops.h"
 #include "passes/panels.h"
-#include "passes/rewriter.h"
 
 namespace foothill::passes {
 namespace {
@@ -110,24 +109,51 @@ Value multiply(const ir::Dot& dot, Value a, Value b, int64_t width) {
 bool is_byte(DType dtype) { return dtype == DType::kU8 || dtype == DType::kI8; }
 bool widens_bytes(Value x) { return x.op() == Op::kCast && is_byte(x.operand(0).dtype()); }
 
-std::optional<int64_t> number_of(Value x) {
-  const auto literal = literal_of(x.builder().program(), x.id());
-  return literal ? std::optional(literal->as_int()) : std::nullopt;
-}
-
-// Lists of zero points are often all the same, and too long to count as literals.
-bool is_always(Value x, int64_t number) {
+// True if `x` is a stored list, perhaps widened, of numbers from `low` to `high`.
+bool is_stored_within(Value x, double low, double high) {
   if (widens_bytes(x)) x = Moved(x.operand(0), false).source();
   if (x.op() != Op::kConstant) return false;
   const Tensor& values = x.node().value;
-  return std::ranges::all_of(std::views::iota(int64_t{0}, values.size()),
-                             [&](int64_t i) { return values.at(i).as_int() == number; });
+  for (int64_t i = 0; i < values.size(); ++i) {
+    const double number = values.at(i).as_double();
+    if (!(number >= low && number <= high)) return false;
+  }
+  return true;
+}
+
+bool are_codes(Value points, DType byte) {
+  return (widens_bytes(points) && points.operand(0).dtype() == byte) ||
+         is_stored_within(points, Scalar::lowest(byte).as_double(),
+                          Scalar::highest(byte).as_double());
+}
+
+bool pads_with_zeros(const Moved& moved) {
+  return std::ranges::all_of(moved.fills(), [](Value x) { return is_stored_within(x, 0, 0); });
+}
+
+// `parameter` has an element for each of the source of `moved`, which makes the matrix `x`. If it
+// is the same all along the summed axis of `x`, gives it with one element along that axis.
+std::optional<Value> for_each_line(Value parameter, const Moved& moved, Value x,
+                                   int64_t summed_axis) {
+  const Value list = Moved(parameter, false).source();
+  const auto axis = static_cast<int>(x.rank() + summed_axis);
+  Expr position = 0;
+  if (list.count() != 1) {
+    if (!moved.fills().empty()) return std::nullopt;
+    const Moved spread(moved.replay(parameter), false);
+    position = spread.position(coordinates_of(x.shape()));
+    if (!spread.source().same_as(list) || uses_coordinate(position, axis)) return std::nullopt;
+  }
+  Shape shape = x.shape();
+  shape[axis] = 1;
+  return view(reshape(list, {list.count()}), shape, {position});
 }
 
 // A matrix that equals `codes - zero`.
 struct Centred {
   Value codes;
   std::optional<Value> zero;  // Int32, with one element along the summed axis. None means 0.
+  bool is_small;              // Within 255 of 0.
 };
 
 // Gives codes of type `dtype`, which stand for the same numbers as bytes of type `byte`.
@@ -141,26 +167,10 @@ std::optional<Centred> split_centred(Value x, int64_t summed_axis, DType byte, D
   const Value zeros = subtracts ? moved.source().operand(1) : builder.scalar(DType::kI32, 0);
   const Value points = Moved(zeros, false).source();
 
-  Shape shape = x.shape();
-  shape[x.rank() + summed_axis] = 1;
-  Expr position = 0;
-  if (points.count() != 1) {
-    if (!moved.fills().empty()) return std::nullopt;
-    const Moved spread(moved.replay(zeros), false);
-    position = spread.position(coordinates_of(x.shape()));
-    if (!spread.source().same_as(points) ||
-        uses_coordinate(position, static_cast<int>(x.rank() + summed_axis))) {
-      return std::nullopt;
-    }
-  }
+  const auto zero = for_each_line(zeros, moved, x, summed_axis);
   // Padding stands for 0, so its code is the zero point, which has to be a byte too.
-  const auto number = number_of(points);
-  const bool point_is_code =
-      number ? Scalar(*number).converted(bytes.dtype()).as_int() == *number
-             : widens_bytes(points) && points.operand(0).dtype() == bytes.dtype();
-  for (const Value fill : moved.fills()) {
-    if (number_of(fill) != 0 || !point_is_code) return std::nullopt;
-  }
+  const bool fits = are_codes(points, bytes.dtype());
+  if (!zero || !pads_with_zeros(moved) || !(fits || moved.fills().empty())) return std::nullopt;
 
   // Flipping the top bit changes the signedness, and adds or takes away 128.
   const int64_t shift = bytes.dtype() == byte ? 0 : byte == DType::kU8 ? 128 : -128;
@@ -170,21 +180,22 @@ std::optional<Centred> split_centred(Value x, int64_t summed_axis, DType byte, D
   const Value codes = moved.replay(minuend.replay(recode(bytes)), [&](Value) {
     return recode(cast(reshape(points, {}), bytes.dtype()));
   });
-  if (is_always(points, -shift)) return Centred{codes, std::nullopt};
-  const Value list = reshape(shift == 0 ? points : points + shift, {points.count()});
-  return Centred{codes, view(list, shape, {position})};
+  const auto cancelling = static_cast<double>(-shift);
+  if (is_stored_within(points, cancelling, cancelling)) return Centred{codes, std::nullopt, fits};
+  return Centred{codes, shift == 0 ? *zero : *zero + shift, fits};
 }
 
-}  // namespace
-
-std::optional<Value> multiply_bytes(Value a, Value b, const loops::VectorUnit& unit,
-                                    int64_t width) {
-  if (a.dtype() != DType::kI32 || !unit.has_short_dot) return std::nullopt;
+// Declines if the sums must not wrap, and might.
+std::optional<Value> multiply_centred(Value a, Value b, const loops::VectorUnit& unit,
+                                      int64_t width, bool may_wrap) {
+  constexpr int64_t kLongestSum = INT32_MAX / (UINT8_MAX * UINT8_MAX);
   const ir::Dot& dot = unit.has_byte_dot ? ir::kByteQuads : ir::kBytePairs;
   const auto left = split_centred(a, -1, DType::kU8, dot.left);
   const auto right = split_centred(b, -2, DType::kI8, dot.right);
   if (!left || !right) return std::nullopt;
-
+  if (!may_wrap && !(left->is_small && right->is_small && a.dim(-1).range().high <= kLongestSum)) {
+    return std::nullopt;
+  }
   // (A - za)(B - zb) = A B - za (B - zb) - A zb. The last two terms need only sums along k, which
   // come first so that the subtractions can join the matmul's loops.
   ir::Values excesses;
@@ -196,6 +207,46 @@ std::optional<Value> multiply_bytes(Value a, Value b, const loops::VectorUnit& u
   Value result = multiply(dot, left->codes, right->codes, width);
   for (const Value excess : excesses) result = result - excess;
   return result;
+}
+
+// A float32 matrix that equals `steps * scale`.
+struct Scaled {
+  Value steps;  // Int32.
+  Value scale;  // With one element along the summed axis.
+};
+
+std::optional<Scaled> split_scaled(Value x, int64_t summed_axis) {
+  // Within these, no order of multiplying can overflow or underflow.
+  constexpr double kLeastScale = 1e-15;
+  constexpr double kGreatestScale = 1e12;
+  const Moved moved(x);
+  if (moved.source().op() != Op::kMul || !pads_with_zeros(moved)) return std::nullopt;
+  const Value floats = moved.source().operand(0);
+  const Value scales = moved.source().operand(1);
+  if (floats.op() != Op::kCast ||
+      !(widens_bytes(floats) || floats.operand(0).dtype() == DType::kI32) ||
+      !is_stored_within(Moved(scales, false).source(), kLeastScale, kGreatestScale)) {
+    return std::nullopt;
+  }
+  const auto scale = for_each_line(scales, moved, x, summed_axis);
+  if (!scale) return std::nullopt;
+  const auto as_int32 = [](Value value) { return cast(value, DType::kI32); };
+  return Scaled{moved.replay(as_int32(floats.operand(0)), as_int32), *scale};
+}
+
+}  // namespace
+
+std::optional<Value> multiply_bytes(Value a, Value b, const loops::VectorUnit& unit,
+                                    int64_t width) {
+  if (!unit.has_short_dot) return std::nullopt;
+  if (a.dtype() == DType::kI32) return multiply_centred(a, b, unit, width, true);
+  if (a.dtype() != DType::kF32) return std::nullopt;
+  const auto left = split_scaled(a, -1);
+  const auto right = left ? split_scaled(b, -2) : std::nullopt;
+  if (!left || !right) return std::nullopt;
+  const auto sums = multiply_centred(left->steps, right->steps, unit, width, false);
+  if (!sums) return std::nullopt;
+  return cast(*sums, DType::kF32) * (left->scale * right->scale);
 }
 
 Value multiply_as_bf16(Value a, Value b, const loops::VectorUnit& unit, int64_t width) {

@@ -6,7 +6,8 @@
 
 namespace foothill::passes {
 
-// The exact product of int32 matrices, if each is made of bytes less their zero points.
+// The exact product of int32 matrices, if each is made of bytes less their zero points. Also of
+// float32 matrices that are stored scales times those, which then rounds less often.
 std::optional<ir::Value> multiply_bytes(ir::Value a, ir::Value b, const loops::VectorUnit& unit,
                                         int64_t width);
 

@@ -180,6 +180,47 @@ TEST(ByteProducts, ConvolutionsPadWithTheZeroPoint) {
   }
 }
 
+// Powers of two, so that the float32 sums are exact too.
+Value scales(Builder& builder, const Ints& shape) {
+  const Tensor tensor(DType::kF32, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, 0.5 / (1 << (i % 5)));
+  return builder.constant(tensor);
+}
+
+TEST(ByteProducts, DequantizedMatrices) {
+  Builder builder;
+  const Value a = builder.input({DType::kU8, {builder.new_symbol("m"), 30}});
+  const Value b = builder.constant(sample(DType::kI8, {20, 30}, 1));
+  const Value left = nn::dequantize(a, scales(builder, {}), builder.scalar(DType::kU8, 131));
+  const Value right = nn::dequantize(b, scales(builder, {20, 1}), {});
+  check_bytes(builder.finish({matmul(left, transpose(right, {1, 0}))}), {{1}, {9}});
+}
+
+TEST(ByteProducts, DequantizedConvolution) {
+  Builder builder;
+  const Value x = builder.input({DType::kI8, {1, 16, 5, 6}});
+  const Value w = builder.constant(sample(DType::kI8, {9, 16, 2, 3}, 1));
+  check_bytes(builder.finish({nn::conv(
+      nn::dequantize(x, scales(builder, {}), builder.scalar(DType::kI8, -7)),
+      nn::dequantize(w, scales(builder, {9, 1, 1, 1}), {}), {}, {.pads = {1, 1, 0, 1}})}));
+}
+
+TEST(ByteProducts, FloatsStayFloatsUnlessIntegersAreSafe) {
+  const auto is_rewritten = [](int64_t depth, const std::function<Value(Value)>& make_left) {
+    Builder builder;
+    const Value a = make_left(cast(builder.input({DType::kU8, {5, depth}}), DType::kI32));
+    const Value b =
+        nn::dequantize(builder.input({DType::kI8, {depth, 6}}), scales(builder, {}), {});
+    return uses_dot(packed(builder.finish({matmul(a, b)}), kWithDots, false));
+  };
+  const auto real = [](Value x) { return cast(x, DType::kF32); };
+  EXPECT_TRUE(is_rewritten(33000, [&](Value x) { return real(x - 3) * 0.1; }));
+  EXPECT_FALSE(is_rewritten(34000, [&](Value x) { return real(x - 3) * 0.1; }));
+  EXPECT_FALSE(is_rewritten(8, [&](Value x) { return real(x - 100000000) * 0.1; }));
+  EXPECT_FALSE(is_rewritten(8, [&](Value x) { return real(x) * 1e37; }));
+  EXPECT_FALSE(is_rewritten(8, [&](Value x) { return real(x) * scales(x.builder(), {8}); }));
+}
+
 TEST(ByteProducts, LookalikesAreLeftAlone) {
   const auto expect_plain = [](const std::function<Value(Value)>& make_left) {
     Builder builder;
