@@ -135,7 +135,10 @@ class RootChooser {
       for (const NodeId operand : node.operands) make_root(operand);
     } else if (node.op == Op::kMatMul) {
       const NodeId left = under_views(node.operands[0]);
-      make_root(pads_whole_rows(left) ? under_views(program_[left].operands[0]) : left);
+      // A group of narrow elements is loaded as one word, and that load takes no mask.
+      const bool is_narrowed = program_[left].type.dtype != node.type.dtype;
+      make_root(!is_narrowed && pads_whole_rows(left) ? under_views(program_[left].operands[0])
+                                                      : left);
       make_root(under_views(node.operands[1]));
     } else if (node.op == Op::kView || node.op == Op::kPad || node.op == Op::kGather) {
       // Padding costs a mask on each load, which is less than a padded copy.
