@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 
+#include "compiler/front_end.h"
 #include "compiler/pipeline.h"
 #include "compiler/signature.h"
 #include "graph/arguments.h"
@@ -34,17 +35,17 @@ Specialisation specialise(const graph::Graph& graph, const Signature& signature,
   for (size_t i = 0; i < signature.size(); ++i) {
     if (!signature[i].value.present()) result.fed_inputs.push_back(i);
   }
-  ir::Builder builder;
-  ir::Values outputs;
+  ir::Program program;
   try {
-    outputs =
-        graph::Scope(builder, result.bodies).lower(graph, build_inputs(builder, graph, signature));
+    program = lower_graph(graph, signature, result.bodies);
   } catch (const ir::SpecialisationNeeded& needs) {
     result.needs = needs;
     return result;
   }
-  for (const ir::Value output : outputs) result.outputs.push_back(graph::spec_of(output.type()));
-  result.executable = compile_program(builder.finish(outputs), options, &folded);
+  for (const ir::NodeId id : program.outputs) {
+    result.outputs.push_back(graph::spec_of(program[id].type));
+  }
+  result.executable = compile_program(std::move(program), options, &folded);
   return result;
 }
 

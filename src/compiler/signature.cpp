@@ -147,8 +147,8 @@ void fix_value(Signature& signature, size_t position, const Tensor& input) {
   signature[position].value = input.clone();
 }
 
-ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph,
-                        const Signature& signature) {
+ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph, const Signature& signature,
+                        const std::set<int>& nonzero) {
   std::map<int64_t, Expr> symbols;
   ir::Values values;
   for (size_t i = 0; i < signature.size(); ++i) {
@@ -163,8 +163,9 @@ ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph,
         const size_t axis = type.shape.size();
         const bool named = input.spec.dims && axis < input.spec.dims->size() &&
                            !(*input.spec.dims)[axis].name.empty();
-        symbols[dim] = builder.new_symbol(named ? (*input.spec.dims)[axis].name
-                                                : format("{}_dim{}", input.name, axis));
+        const Range range{nonzero.contains(static_cast<int>(symbols.size())) ? 1 : 0, kMaxElements};
+        symbols[dim] = builder.new_symbol(
+            named ? (*input.spec.dims)[axis].name : format("{}_dim{}", input.name, axis), range);
       }
       type.shape.push_back(dim < 0 ? symbols[dim] : Expr(dim));
     }

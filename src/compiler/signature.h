@@ -1,6 +1,7 @@
 // What a compiled form of a model assumes about its inputs.
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -38,8 +39,9 @@ bool fits_declared(const Signature& declared, std::span<const Tensor> inputs);
 void fix_shape(Signature& signature, size_t position, const Tensor& input);
 void fix_value(Signature& signature, size_t position, const Tensor& input);
 
-// A constant or a program input for each input of the graph.
-ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph,
-                        const Signature& signature);
+// A constant or a program input for each input of the graph. `nonzero` has the numbers of the
+// symbols that are at least 1.
+ir::Values build_inputs(ir::Builder& builder, const graph::Graph& graph, const Signature& signature,
+                        const std::set<int>& nonzero);
 
 }  // namespace foothill
