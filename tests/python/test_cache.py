@@ -289,3 +289,16 @@ def test_a_load_holds_the_weights_about_once():
         model = ge.load("m.onnx", threads=2)
         print(peak() - before)""")
     assert int(growth) < 1.6 * sum(w.nbytes for w in weights)
+
+
+def test_specialisations_share_their_packed_weights(monkeypatch, capfd):
+    unranked = onnx.load("m.onnx")
+    unranked.graph.input[0].type.tensor_type.ClearField("shape")
+    model = ge.load(unranked.SerializeToString())
+    monkeypatch.setenv("FOOTHILL_LOG", "time")
+    assert_same(model.run([X])[0], product(WEIGHTS))
+    assert "compute constants" in capfd.readouterr().err
+    assert_same(model.run([X[None]])[0], product(WEIGHTS)[None])
+    log = capfd.readouterr().err
+    assert "fold constants" in log
+    assert "compute constants" not in log
