@@ -172,11 +172,11 @@ class TileKernel {
     return emit_.CreateGEP(emit_.register_type(dtype_), sums, offset);
   }
 
-  Point columns_from(const Point& point, const Panel& panel, Reg first, bool masked) {
+  Point columns_from(const Point& point, const Panel& panel, Reg first, int lanes, bool masked) {
     Reg tail = masked && !panel.is_whole
-                   ? emit_.first_lanes(emit_.CreateSub(panel.columns, first), lanes_)
+                   ? emit_.first_lanes(emit_.CreateSub(panel.columns, first), lanes)
                    : nullptr;
-    return point.across(kColumn, first, lanes_, tail);
+    return point.across(kColumn, first, lanes, tail);
   }
 
   Regs multiply_tile(const Tile& tile, int height) {
@@ -186,7 +186,7 @@ class TileKernel {
     }
     Points vectors;
     for (int column = 0; column < tiling_.tile.columns; column += lanes_) {
-      vectors.push_back(columns_from(tile.panel.point, tile.panel, emit_.integer(column),
+      vectors.push_back(columns_from(tile.panel.point, tile.panel, emit_.integer(column), lanes_,
                                      !tiling_.right_is_padded));
     }
     Regs state(rows.size() * vectors.size(), llvm::Constant::getNullValue(vector_type_));
@@ -287,14 +287,29 @@ class TileKernel {
     });
   }
 
+  // After a dot instruction's few steps, the epilogue's latency shows. One vector as wide as the
+  // panel becomes four that are interleaved. Two measured slower than one, and a long epilogue
+  // would be slow to compile.
+  int epilogue_lanes() const {
+    constexpr int64_t kCostliestInterleaved = 80;
+    const bool interleaves =
+        dot_ && emit_.target().has_mask_registers() && tiling_.tile.columns == 4 * lanes_ &&
+        cost_of(nest_, needed_values(nest_, stored_values(nest_.outer_stores))) <=
+            kCostliestInterleaved;
+    return interleaves ? tiling_.tile.columns : lanes_;
+  }
+
   void run_epilogue(const Tile& tile, Reg height) {
+    const int lanes = epilogue_lanes();
+    llvm::Type* type = llvm::FixedVectorType::get(vector_type_->getScalarType(), lanes);
+    const llvm::Align alignment(lanes_ * size_of(dtype_));
     emit_.loop(emit_.integer(0), height, 1, [&](Reg offset) {
       Point row = tile.panel.point.at(kRow, emit_.add(tile.row, offset));
       row.hoist(stored_values(nest_.outer_stores), nest_.outer_stores);
-      emit_.loop(emit_.integer(0), tile.panel.columns, lanes_, [&](Reg column) {
-        Point point = columns_from(row, tile.panel, column, true);
-        point.set_reduction(matmul_,
-                            emit_.CreateLoad(vector_type_, sums_at(tile.sums, offset, column)));
+      emit_.loop(emit_.integer(0), tile.panel.columns, lanes, [&](Reg column) {
+        Point point = columns_from(row, tile.panel, column, lanes, true);
+        point.set_reduction(
+            matmul_, emit_.CreateAlignedLoad(type, sums_at(tile.sums, offset, column), alignment));
         point.store(nest_.outer_stores);
       });
     });

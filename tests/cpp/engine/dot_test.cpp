@@ -121,6 +121,19 @@ TEST(ByteProducts, FixedDepthsThatEndInAShortGroup) {
   }
 }
 
+TEST(ByteProducts, EpiloguesWithOtherTypesAndLayouts) {
+  Builder builder;
+  const Expr n = builder.new_symbol("n");
+  const Value a = builder.input({DType::kU8, {7, 6}});
+  const Value b = builder.input({DType::kI8, {6, n}});
+  const Value crosswise = transpose(builder.input({DType::kF64, {n, 7}}), {1, 0});
+  const Value spaced = slice(builder.input({DType::kI16, {n * 2}}), 0, 1, n, 2);
+  const Value sums = nn::centred_matmul(a, {}, b, {});
+  const Value mixed =
+      select(sums < 0, cast(sums, DType::kF64) + crosswise, cast(spaced, DType::kF64));
+  check_bytes(builder.finish({cast(mixed / 64, DType::kI8)}), {{3}, {64}, {113}});
+}
+
 TEST(ByteProducts, ZeroPointsForEachRowAndColumnOfABatch) {
   Builder builder;
   const Value a = builder.input({DType::kI8, {2, 7, 22}});
