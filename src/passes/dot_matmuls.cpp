@@ -89,6 +89,12 @@ bool lies_in_groups(Value a, int group) {
   return true;
 }
 
+// Gathering `a` into groups, as for the three channels of an image, takes many columns to repay.
+bool repays(Value a, Value b, int group) {
+  constexpr int64_t kEnoughColumns = 256;
+  return b.dim(-1).range().high >= kEnoughColumns || lies_in_groups(a, group);
+}
+
 // `a` has the left type of `dot`.
 Value multiply(const ir::Dot& dot, Value a, Value b, int64_t width) {
   ir::Builder& builder = a.builder();
@@ -192,7 +198,7 @@ std::optional<Value> multiply_centred(Value a, Value b, const loops::VectorUnit&
   const ir::Dot& dot = unit.has_byte_dot ? ir::kByteQuads : ir::kBytePairs;
   const auto left = split_centred(a, -1, DType::kU8, dot.left);
   const auto right = split_centred(b, -2, DType::kI8, dot.right);
-  if (!left || !right) return std::nullopt;
+  if (!left || !right || !repays(a, b, ir::kByteQuads.group())) return std::nullopt;
   if (!may_wrap && !(left->is_small && right->is_small && a.dim(-1).range().high <= kLongestSum)) {
     return std::nullopt;
   }
@@ -249,7 +255,9 @@ std::optional<Value> multiply_bytes(Value a, Value b, const loops::VectorUnit& u
   return cast(*sums, DType::kF32) * (left->scale * right->scale);
 }
 
-Value multiply_as_bf16(Value a, Value b, const loops::VectorUnit& unit, int64_t width) {
+std::optional<Value> multiply_as_bf16(Value a, Value b, const loops::VectorUnit& unit,
+                                      int64_t width) {
+  if (a.dtype() != DType::kF32 || !repays(a, b, ir::kBf16Pairs.group())) return std::nullopt;
   const ir::Dot& dot = unit.has_bf16_dot ? ir::kBf16Pairs : ir::kBf16Singles;
   const auto rounded = [&](Value x) { return cast(cast(x, DType::kBF16), dot.left); };
   const Moved moved(a);

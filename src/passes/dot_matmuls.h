@@ -1,4 +1,5 @@
 // Turns matmuls into dot matmuls (see ir/dot.h), with right operands in panels of `width` columns.
+// Each declines a matmul that it would not make quicker.
 #pragma once
 
 #include "ir/builder.h"
@@ -12,6 +13,7 @@ std::optional<ir::Value> multiply_bytes(ir::Value a, ir::Value b, const loops::V
                                         int64_t width);
 
 // The product of float32 matrices whose elements are first rounded to bfloat16.
-ir::Value multiply_as_bf16(ir::Value a, ir::Value b, const loops::VectorUnit& unit, int64_t width);
+std::optional<ir::Value> multiply_as_bf16(ir::Value a, ir::Value b, const loops::VectorUnit& unit,
+                                          int64_t width);
 
 }  // namespace foothill::passes

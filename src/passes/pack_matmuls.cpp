@@ -39,8 +39,8 @@ Rule pack_matmuls(const loops::VectorUnit& unit, bool round_to_bf16) {
     }
     const loops::TileShape tile = choose_tile(unit, node.type.dtype, b.dim(-1));
     if (const auto exact = multiply_bytes(a, b, unit, tile.columns)) return exact;
-    if (round_to_bf16 && a.dtype() == DType::kF32) {
-      return multiply_as_bf16(a, b, unit, tile.columns);
+    if (round_to_bf16) {
+      if (const auto rounded = multiply_as_bf16(a, b, unit, tile.columns)) return rounded;
     }
     Node packed = node;
     packed.operands[1] = through_panels(b, tile.columns).id();

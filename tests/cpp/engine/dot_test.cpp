@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 #include <random>
+#include <tuple>
 
 #include "compare.h"
 #include "compiler/pipeline.h"
@@ -158,7 +159,7 @@ TEST(ByteProducts, StoredWeightsAndZeroPoints) {
 TEST(ByteProducts, TransposedAndStoredLeftOperands) {
   for (const bool is_stored : {false, true}) {
     Builder builder;
-    const Value b = builder.input({DType::kI8, {24, 9}});
+    const Value b = builder.input({DType::kI8, {24, 257}});
     const Value a = is_stored ? builder.constant(sample(DType::kU8, {24, 13}, 1))
                               : builder.input({DType::kU8, {24, 13}});
     check_bytes(builder.finish({nn::centred_matmul(transpose(a, {1, 0}), {}, b, {})}));
@@ -180,13 +181,14 @@ TEST(ByteProducts, ExtremesDoNotSaturate) {
 }
 
 TEST(ByteProducts, ConvolutionsPadWithTheZeroPoint) {
-  for (const auto& [channels, groups] : {std::pair(8, 1), std::pair(3, 1), std::pair(12, 2)}) {
+  for (const auto& [channels, groups, outputs] :
+       {std::tuple(8, 1, 12), std::tuple(3, 1, 256), std::tuple(16, 2, 12)}) {
     for (const DType dtype : kByteTypes) {
       Builder builder;
       const Value x = builder.input({dtype, {2, channels, 5, 4}});
       const Value x_zero = builder.input({dtype, {}});
-      const Value w = builder.constant(sample(dtype, {12, channels / groups, 3, 3}, 1));
-      const Value w_zero = builder.constant(sample(dtype, {12, 1, 1, 1}, 2));
+      const Value w = builder.constant(sample(dtype, {outputs, channels / groups, 3, 3}, 1));
+      const Value w_zero = builder.constant(sample(dtype, {outputs, 1, 1, 1}, 2));
       check_bytes(builder.finish({nn::conv(nn::centred(x, x_zero), nn::centred(w, w_zero), {},
                                            {.strides = {2, 1}, .pads = {1, 0, 2, 1}}, groups)}));
     }
@@ -285,7 +287,8 @@ TEST(Bf16Products, Convolutions) {
   for (const int channels : {3, 4}) {
     check_bf16([&](Builder& builder, const Rounding& round) {
       const Value x = builder.input({DType::kF32, {1, channels, 6, 5}});
-      const Value w = builder.constant(sample(DType::kF32, {9, channels, 3, 3}, 1));
+      const Value w =
+          builder.constant(sample(DType::kF32, {channels == 3 ? 256 : 9, channels, 3, 3}, 1));
       return nn::conv(round(x), round(w), {}, {.pads = {1, 1, 1, 1}});
     });
   }
