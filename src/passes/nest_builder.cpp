@@ -76,7 +76,8 @@ class NestBuilder {
     return std::move(nest_);
   }
 
-  loops::Nest build_matmul(const Group& group) && {
+  loops::Nest build_matmul(const Group& group, std::optional<NodeId> unpacked_right = {}) && {
+    unpacked_right_ = unpacked_right;
     const Node& leader = program_[group.leader];
     const ir::Shape& left = program_[leader.operands[0]].type.shape;
     const ir::Shape& right = program_[leader.operands[1]].type.shape;
@@ -189,6 +190,9 @@ class NestBuilder {
         return pad(node, position, mask);
       case Op::kGather:
         return gather(node, position, mask);
+      case Op::kMatMul:
+        if (unpacked_right_) return sum_of_products(node);
+        break;
       default:
         break;
     }
@@ -214,6 +218,15 @@ class NestBuilder {
     const ValueId inside = nonnegative(margin);
     const ValueId zero = add({.dtype = dtype, .literal = Scalar(0).converted(dtype)});
     return apply(Op::kSelect, dtype, {inside, read(id, position, inside), zero});
+  }
+
+  ValueId sum_of_products(const Node& matmul) {
+    const DType dtype = matmul.type.dtype;
+    const ValueId term = apply(Op::kMul, dtype,
+                               {read(matmul.operands[0], reduced_[0], kNoMask),
+                                read(*unpacked_right_, reduced_[1], kNoMask)});
+    return add(
+        {.kind = ValueKind::kReduction, .dtype = dtype, .op = Op::kReduceSum, .operands = {term}});
   }
 
   static Exprs source_index(const Node& node, const Position& position) {
@@ -291,6 +304,7 @@ class NestBuilder {
   const ir::Program& program_;
   const Grouping& grouping_;
   loops::Nest nest_;
+  std::optional<NodeId> unpacked_right_;
   std::vector<Position> reduced_;  // Where a reduction or a matmul reads each operand.
   std::unordered_map<Element, ValueId, ElementHash> known_;
   std::unordered_map<Expr, ValueId> conditions_;
@@ -316,6 +330,11 @@ std::vector<loops::Nest> build_nests(const ir::Program& program, const Grouping&
     }
   }
   return nests;
+}
+
+loops::Nest build_unpacked_matmul(const ir::Program& program, const Grouping& grouping,
+                                  const Group& group, NodeId right) {
+  return NestBuilder(program, grouping).build_matmul(group, right);
 }
 
 }  // namespace foothill::passes

@@ -11,4 +11,9 @@ namespace foothill::passes {
 std::vector<loops::Nest> build_nests(const ir::Program& program, const Grouping& grouping,
                                      const Group& group);
 
+// The nest of a matmul group as a plain sum of products, which reads `right` in place of its
+// panels.
+loops::Nest build_unpacked_matmul(const ir::Program& program, const Grouping& grouping,
+                                  const Group& group, ir::NodeId right);
+
 }  // namespace foothill::passes

@@ -1,5 +1,6 @@
 #include "ir/ops.h"
 #include "passes/dot_matmuls.h"
+#include "passes/few_rows.h"
 #include "passes/panels.h"
 #include "passes/rules.h"
 
@@ -31,8 +32,7 @@ Rule pack_matmuls(const loops::VectorUnit& unit, bool round_to_bf16) {
     if (node.op != Op::kMatMul) return std::nullopt;
     const Value a = rewriter.operand(node, 0);
     const Value b = rewriter.operand(node, 1);
-    // Packing at run time costs as much as multiplying by a row or two.
-    const bool few_rows = a.dim(-2).range().high <= 2 && !rewriter.is_constant(b);
+    const bool few_rows = a.dim(-2).range().high <= kFewRows && !rewriter.is_constant(b);
     const bool few_columns = b.dim(-1).range().high <= 2;
     if (few_rows || few_columns || a.dim(-1).range().high <= 1) {
       return as_reduction(a, b, node.type.shape);

@@ -103,7 +103,8 @@ class Chainer {
     if (!rows) rows = own_rows(program_, stage);
     const auto keeps_to_rows = [&](const Stage& member) {
       return own_rows(program_, member).value_or(*rows) == *rows &&
-             stays_in_row(member.nests[0], *rows, id);
+             stays_in_row(member.nests[0], *rows, id) &&
+             (!member.otherwise || stays_in_row(*member.otherwise, *rows, id));
     };
     const bool fits = rows && rows->range().high >= kFewestRows && keeps_to_rows(stage) &&
                       (chain.rows || keeps_to_rows(first));
@@ -149,11 +150,13 @@ std::vector<NodeId> reads_of(const ir::Program& program, const Stage& stage) {
       buffers.push_back(strip_reshapes(program, operand));
     }
   }
-  for (const loops::Nest& nest : stage.nests) {
+  const auto add_loads = [&](const loops::Nest& nest) {
     for (const loops::Value& value : nest.values) {
       if (value.kind == loops::ValueKind::kLoad) buffers.push_back(value.buffer);
     }
-  }
+  };
+  std::ranges::for_each(stage.nests, add_loads);
+  if (stage.otherwise) add_loads(*stage.otherwise);
   return buffers;
 }
 

@@ -14,6 +14,8 @@ namespace foothill::passes {
 struct Stage {
   const Group* group;
   std::vector<loops::Nest> nests;
+  Expr condition = 1;                    // The nests run only if it holds.
+  std::optional<loops::Nest> otherwise;  // Writes the same elements.
 };
 
 struct Chain {

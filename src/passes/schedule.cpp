@@ -8,6 +8,7 @@
 #include "loops/normalize.h"
 #include "loops/walk.h"
 #include "loops/windows.h"
+#include "passes/few_rows.h"
 #include "passes/memory_plan.h"
 #include "passes/nest_builder.h"
 #include "passes/row_blocks.h"
@@ -76,8 +77,8 @@ class Scheduler {
     } else if (chain.rows) {
       plan_.steps.push_back({.work = chain_step(chain), .origin = origin});
     } else {
-      for (loops::Nest& nest : first.nests) {
-        plan_.steps.push_back({.work = single_step(nest, *first.group), .origin = origin});
+      for (runtime::KernelCall& call : calls_of(first, std::nullopt)) {
+        plan_.steps.push_back({.work = single_step(std::move(call)), .origin = origin});
       }
     }
     plan_.steps[first_step].first_written = written;
@@ -97,12 +98,24 @@ class Scheduler {
     return step;
   }
 
-  runtime::KernelStep single_step(loops::Nest& nest, const Group& group) {
-    runtime::KernelCall call = kernel_call(nest, group, std::nullopt);
+  runtime::KernelStep single_step(runtime::KernelCall call) {
     const Expr rows = std::exchange(call.units, 1);
-    int64_t multiple = nest.inner.empty() ? unit_.lanes() : 1;
+    int64_t multiple = nests_[call.kernel].inner.empty() ? unit_.lanes() : 1;
     if (call.panels) multiple = loops::kTileRowMultiple;
     return {.rows = rows, .row_multiple = multiple, .calls = {call}};
+  }
+
+  // A call whose condition fails has no work.
+  std::vector<runtime::KernelCall> calls_of(Stage& stage, const std::optional<Expr>& chain_rows) {
+    std::vector<runtime::KernelCall> calls;
+    const auto add = [&](loops::Nest& nest, const Expr& condition) {
+      runtime::KernelCall& call = calls.emplace_back(kernel_call(nest, *stage.group, chain_rows));
+      call.units = *exact_div(call.units, chain_rows.value_or(1)) * condition;
+      call.points = call.points * condition;
+    };
+    for (loops::Nest& nest : stage.nests) add(nest, stage.condition);
+    if (stage.otherwise) add(*stage.otherwise, 1 - stage.condition);
+    return calls;
   }
 
   runtime::KernelStep chain_step(Chain& chain) {
@@ -113,10 +126,12 @@ class Scheduler {
       for (const NodeId id : reads_of(program_, stage)) {
         if (stage.group->kind != GroupKind::kMatMul) touched.insert(id);
       }
-      runtime::KernelCall call = kernel_call(stage.nests[0], *stage.group, step.rows);
-      call.units = *exact_div(call.units, step.rows);
-      if (call.panels && call.units == 1) step.row_multiple = loops::kTileRowMultiple;
-      step.calls.push_back(std::move(call));
+      for (runtime::KernelCall& call : calls_of(stage, step.rows)) {
+        if (call.panels && call.units == stage.condition) {
+          step.row_multiple = max(step.row_multiple, stage.condition * loops::kTileRowMultiple);
+        }
+        step.calls.push_back(std::move(call));
+      }
     }
     for (const NodeId id : touched) {
       step.row_bytes =
@@ -130,7 +145,7 @@ class Scheduler {
     runtime::KernelCall call{.units = product(nest.outer), .points = product(nest.extents())};
     const auto roots = nest.inner.empty() ? stored_values(nest.outer_stores) : inner_roots(nest);
     call.cost = static_cast<double>(cost_of(nest, needed_values(nest, roots))) / unit_.lanes();
-    if (group.kind == GroupKind::kMatMul) {
+    if (!nest.inner.empty() && nest.values[nest.reductions()[0]].op == Op::kMatMul) {
       const ir::Node& matmul = program_[group.leader];
       const DType dtype = matmul.type.dtype;
       call.units = nest.outer[0] * nest.outer[1];
@@ -178,6 +193,7 @@ Schedule schedule(const ir::Program& program, const loops::VectorUnit& unit) {
   for (const Group& group : grouping.groups) {
     stages.push_back({&group, build_nests(program, grouping, group)});
   }
+  add_forms_for_few_rows(program, grouping, stages);
   return Scheduler(program, unit).run(form_chains(program, std::move(stages)));
 }
 

@@ -167,8 +167,8 @@ std::optional<Layout> choose_layout(const Convolution& conv) {
   }
   const Shape tiles{conv.output[0], ceil_div(conv.output[1], step), ceil_div(conv.output[2], step)};
   const int64_t filter_bytes = (step + 2) * (step + 2) * conv.inputs * conv.outputs * 4;
-  // The fewer tiles in a block, the more of the cache is left for the filters.
-  const int64_t block = std::max(conv.inputs, conv.outputs) < 64 ? 24 : 18;
+  // Whole register tiles, of 8 rows or of 6. Fewer leave more of the cache to larger filters.
+  const int64_t block = conv.outputs % 64 != 0 || conv.inputs < 64 ? 24 : 18;
   const bool in_blocks = filter_bytes <= kLargestCachedFilters &&
                          typical(tiles[0], 1) * typical(tiles[1] * tiles[2], guess * guess / 16) >=
                              5.0 * static_cast<double>(block);

@@ -80,7 +80,7 @@ class Launch {
 
   // The rows of a block when the step is cut into about `blocks`.
   int64_t block_rows(int64_t blocks) const {
-    return round_up(divide_up(rows_, blocks), step_.row_multiple);
+    return round_up(divide_up(rows_, blocks), size(step_.row_multiple));
   }
 
   int64_t wanted_tasks() const { return threads_ == 1 ? 1 : threads_ * kTasksPerThread; }

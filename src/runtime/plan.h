@@ -51,8 +51,8 @@ struct KernelCall {
 // One kernel, or a chain of them that runs block by block.
 struct KernelStep {
   Expr rows;
-  int64_t row_multiple = 1;  // Blocks should be a multiple of this.
-  Expr row_bytes;            // What a chain touches for each row. Zero for a single kernel.
+  Expr row_multiple = 1;  // Blocks should be a multiple of this.
+  Expr row_bytes;         // What a chain touches for each row. Zero for a single kernel.
   std::vector<KernelCall> calls;
   std::vector<BufferId> row_blocks;
 };
