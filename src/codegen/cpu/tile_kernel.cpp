@@ -256,9 +256,9 @@ class TileKernel {
     return state;
   }
 
-  // Two lines for each step keep up with bands of two tiles or more.
+  // Half a row of the panel for each step keeps up with bands of two tiles or more.
   Reg prefetch(Reg address, Reg step) {
-    emit_.prefetch(address, 2);
+    emit_.prefetch(address, row_bytes_ > 128 ? 2 : 1);
     return emit_.CreatePtrAdd(address, step);
   }
 
