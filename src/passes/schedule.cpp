@@ -100,8 +100,9 @@ class Scheduler {
 
   runtime::KernelStep single_step(runtime::KernelCall call) {
     const Expr rows = std::exchange(call.units, 1);
-    int64_t multiple = nests_[call.kernel].inner.empty() ? unit_.lanes() : 1;
-    if (call.panels) multiple = loops::kTileRowMultiple;
+    const loops::Nest& nest = nests_[call.kernel];
+    int64_t multiple = nest.inner.empty() ? unit_.lanes() : 1;
+    if (nest.tiling) multiple = nest.tiling->tile.rows;
     return {.rows = rows, .row_multiple = multiple, .calls = {call}};
   }
 
@@ -155,7 +156,7 @@ class Scheduler {
       const loops::Value& right = nest.values[nest.values[nest.reductions()[0]].operands[1]];
       nest.tiling->right_is_padded = right.kind == loops::ValueKind::kLoad &&
                                      program_[right.buffer].type.rank() > matmul.type.rank();
-      call.panels = {nest.outer[2], nest.inner[0] * size_of(dtype)};
+      call.panels = {nest.outer[2], nest.inner[0], nest.tiling->columns};
     }
     simplify_loops(nest, unit_);
     choose_walk(nest, unit_, chain_rows);

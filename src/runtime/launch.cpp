@@ -16,6 +16,7 @@ constexpr int64_t kTasksPerThread = 4;
 constexpr int64_t kChainBlockBytes = int64_t{32} << 10;
 constexpr int64_t kMatMulBlockBytes = int64_t{384} << 10;
 constexpr int64_t kFewestMatMulRows = 96;
+constexpr int64_t kSumBytes = 4;
 constexpr int64_t kCacheLine = 64;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -93,14 +94,20 @@ class Launch {
     });
   }
 
-  // Panels are shared out first, so that with few rows each thread reads only its own weights.
+  // Threads should not read what another has just written, nor all read the same thing. So many
+  // rows are shared out by row, as the steps before and after are, and few rows by panel.
   void run_matmul() {
     const int64_t panels = frame_.calls[0].panels;
     if (panels == 0) return;
-    const int64_t row_bytes = std::max<int64_t>(size(step_.calls[0].panels->row_bytes), 1);
+    const Panels& shape = *step_.calls[0].panels;
+    const int64_t row_bytes = std::max<int64_t>(size(shape.depth) * kSumBytes, 1);
     const int64_t cached_rows = std::max(kMatMulBlockBytes / row_bytes, kFewestMatMulRows);
     int64_t blocks = divide_up(rows_, cached_rows);
-    if (blocks * panels < threads_ || (blocks * panels) % threads_ != 0) {
+    const int64_t depth = size(shape.depth);
+    const int64_t columns = size(shape.columns);
+    if (rows_ * (depth + columns) >= depth * columns) {
+      blocks = round_up(blocks, threads_);
+    } else if ((blocks * panels) % threads_ != 0) {
       blocks = std::max(blocks, divide_up(wanted_tasks(), panels));
     }
     const int64_t block = block_rows(blocks);

@@ -33,7 +33,8 @@ struct Buffer {
 
 struct Panels {
   Expr count;
-  Expr row_bytes;  // Of the left operand.
+  Expr depth;  // The steps of each sum.
+  Expr columns;
 };
 
 struct KernelCall {

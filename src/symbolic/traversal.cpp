@@ -11,11 +11,12 @@ bool is_leaf(const AtomNode& atom) {
   return atom.kind == AtomKind::kSymbol || atom.kind == AtomKind::kCoordinate;
 }
 
-Expr substitute_atom(const Atom& atom, const Replacer& replace) {
-  if (auto replacement = replace(*atom)) return *replacement;
-  Exprs operands;
-  for (const Expr& operand : atom->operands) operands.push_back(substitute(operand, replace));
-  if (operands == atom->operands) return Expr(atom);
+// Nothing if the atom stays as it is, which is the usual case and allocates little.
+std::optional<Expr> substitute_atom(const Atom& atom, const Replacer& replace) {
+  if (auto replacement = replace(*atom)) return replacement;
+  Exprs operands = atom->operands;
+  for (Expr& operand : operands) operand = substitute(operand, replace);
+  if (operands == atom->operands) return std::nullopt;
   if (atom->kind == AtomKind::kCoordinate) return Expr::coordinate(atom->id, operands[0]);
   return detail::rebuild_atom(atom->kind, operands);
 }
@@ -61,20 +62,44 @@ std::string atom_text(const AtomNode& atom) {
 }  // namespace
 
 Expr substitute(const Expr& e, const Replacer& replace) {
-  Expr total = e.offset();
+  std::vector<Term> terms;
+  terms.reserve(e.terms().size());
+  int64_t offset = e.offset();
+  bool changed = false;
   for (const Term& term : e.terms()) {
-    Expr value = term.coefficient;
-    for (const Atom& factor : term.factors) value = value * substitute_atom(factor, replace);
-    total = total + value;
+    Term kept{term.coefficient, {}};
+    Expr replaced = 1;
+    for (const Atom& factor : term.factors) {
+      if (const auto replacement = substitute_atom(factor, replace)) {
+        replaced = replaced * *replacement;
+      } else {
+        kept.factors.push_back(factor);
+      }
+    }
+    if (kept.factors.size() == term.factors.size()) {
+      terms.push_back(std::move(kept));
+      continue;
+    }
+    changed = true;
+    if (!kept.factors.empty()) replaced = replaced * Expr({Term{1, std::move(kept.factors)}}, 0);
+    offset =
+        detail::checked_add(offset, detail::checked_multiply(replaced.offset(), term.coefficient));
+    for (const Term& part : replaced.terms()) {
+      terms.push_back({detail::checked_multiply(part.coefficient, term.coefficient), part.factors});
+    }
   }
-  return total;
+  return changed ? Expr(std::move(terms), offset) : e;
 }
 
 Expr substitute_coordinates(const Expr& e, std::span<const Expr> values) {
   if (!has_coordinates(e)) return e;
   return substitute(e, [&](const AtomNode& atom) {
     const bool replaced = atom.kind == AtomKind::kCoordinate && atom.id < std::ssize(values);
-    return replaced ? std::optional(values[atom.id]) : std::nullopt;
+    if (!replaced) return std::optional<Expr>();
+    const AtomNode* same = values[atom.id].as_atom();
+    const bool stays = same != nullptr && same->hash == atom.hash && same->id == atom.id &&
+                       same->kind == atom.kind && same->operands == atom.operands;
+    return stays ? std::nullopt : std::optional(values[atom.id]);
   });
 }
 

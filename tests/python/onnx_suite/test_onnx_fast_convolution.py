@@ -1,4 +1,4 @@
-"""Convolutions large enough for Winograd's method, for strips and for padding that is not stored."""
+"""Convolutions large enough for Winograd's method, strips, and padding that is not stored."""
 
 import numpy as np
 import onnx
