@@ -7,6 +7,7 @@ The first run downloads the model from Hugging Face, exports it to ONNX and save
 """
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,7 @@ SAVED = Path.home() / ".cache" / "foothill-models" / "resnet-50.om"
 
 
 def convert() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The exporter imports ONNX Runtime.
     from optimum.exporters.onnx import main_export  # Slow to import, and needed only once.
 
     print(f"Converting {NAME} to {SAVED}")

@@ -1,6 +1,7 @@
 """Runs pretrained models on Foothill, as ONNX files and through atc, and on ONNX Runtime."""
 
 import argparse
+import os
 import subprocess
 import sys
 
@@ -48,6 +49,7 @@ def main() -> int:
     names = parser.parse_args().models or list(SCENARIOS)
     if unknown := [name for name in names if name not in SCENARIOS]:
         parser.error(f"no model is called {', '.join(unknown)}: use {', '.join(SCENARIOS)}")
+    os.environ["FOOTHILL_CACHE_MB"] = "0"  # Compile everything, and leave the user's cache alone.
     failures = 0
     for name in names:
         try:

@@ -1,5 +1,6 @@
 """The ways to run a model file, behind one interface."""
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -7,10 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
 from numpy.typing import NDArray
 
 import ge
+
+# For this process and the exporter. ONNX Runtime reads it when it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
@@ -26,6 +30,8 @@ Opener = Callable[[Path], Engine]
 
 
 def open_with_onnxruntime(path: Path) -> Engine:
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -8,6 +8,10 @@ from ge import _native
 from ge.ge_global import GeApi
 from ge.session import Session
 
+# Before any test imports them.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def no_cache(tmp_path_factory):
