@@ -8,8 +8,11 @@ namespace foothill::api {
 
 graph::ModelFile build_model(graph::Graph graph, const Options& options) {
   check_all_known(options);
-  // Compiling in full reports every error now, and leaves the cache warm for loading.
-  const Model model(apply_options(std::move(graph), options), compile_options(options));
+  // Compiling reports errors now. The file holds the weights as they came, and packed or
+  // dequantised copies of them would take many times their memory.
+  CompileOptions settings = compile_options(options);
+  settings.fold_weights = false;
+  const Model model(apply_options(std::move(graph), options), settings);
   model.compile();
   return {model.standalone_graph(), merge_options({}, options)};
 }

@@ -47,6 +47,8 @@ std::span<std::byte> whole_pages(const Tensor& tensor) {
   return {static_cast<std::byte*>(start), size - size % page_size()};
 }
 
+void discard(std::span<std::byte> pages) { madvise(pages.data(), pages.size(), MADV_DONTNEED); }
+
 void map_file_over(std::span<std::byte> pages, int descriptor) {
   // A fixed mmap that the file system refuses may leave a hole, so the file is mapped aside first.
   void* const aside =

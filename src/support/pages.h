@@ -22,6 +22,9 @@ Bytes allocate_pages(size_t size, PageUse use = PageUse::kDense);
 // The whole pages of a tensor whose memory came from `allocate_pages`. Empty for any other.
 std::span<std::byte> whole_pages(const Tensor& tensor);
 
+// Frees the memory behind some of `whole_pages`. They then read as zeros.
+void discard(std::span<std::byte> pages);
+
 // Frees `pages`, and shows the start of a file in their place. Other threads may be reading them.
 // If the system refuses, they stay as they are.
 void map_file_over(std::span<std::byte> pages, int descriptor);

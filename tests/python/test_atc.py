@@ -146,16 +146,27 @@ def test_progress_on_a_terminal():
     assert b"Compiling 2 nodes" in shown
 
 
-def test_memory_is_at_most_twice_the_model():
+@pytest.mark.parametrize(
+    ("dtype", "nodes"),
+    [
+        ("float32", "t = Transpose(w)  y = MatMul(x, t)"),
+        ("float16", "t = Cast<to = 1>(w)  y = MatMul(x, t)"),
+        ("int8", "t = DequantizeLinear(w, scale)  y = MatMul(x, t)"),
+        ("int4", "t = DequantizeLinear(w, scale)  y = MatMul(x, t)"),
+    ],
+    ids=["float32", "float16", "int8", "int4"],
+)
+def test_memory_is_at_most_twice_the_model(dtype, nodes):
     # A child's peak starts from its parent's, so a small process does the measuring.
     script = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
 
     def peak(size):
-        weights = np.random.default_rng(0).random((size, size), np.float32)
-        text = f"(float[N,{size}] x) => (float[] y) {{ t = Transpose(w)  y = MatMul(x, t) }}"
-        save(text, w=weights)
+        weights = np.random.default_rng(0).integers(-8, 8, (size, size), np.int8).astype(dtype)
+        text = f"(float[N,{size}] x) => (float[] y) {{ {nodes} }}"
+        save(text, w=weights, scale=np.float32(0.5))
         return int(call(sys.executable, "-c", script, *CONVERT).stdout.split()[-1])
 
-    assert peak(4096) - peak(64) <= 2 * 4096 * 4096 * 4 + (8 << 20)
+    constant = peak(64)
+    assert peak(6144) - constant <= 2 * os.path.getsize("m.onnx") + (12 << 20)

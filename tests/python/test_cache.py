@@ -102,8 +102,10 @@ def test_a_second_process_generates_and_writes_nothing(cache):
     assert all(path.stat().st_mode & 0o077 == 0 for path in [cache, *cache.rglob("*")])
 
 
-def test_atc_leaves_it_warm(cache):
+def test_a_converted_model_shares_the_entries_of_its_source(cache):
     call("atc", "--model=m.onnx", "--output=m")
+    assert files(cache / "weights") == {}
+    generates_code()
     before = files(cache)
     assert not generates_code(source="'m.om'")
     assert files(cache) == before

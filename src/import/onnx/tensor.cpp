@@ -6,6 +6,7 @@
 #include "graph/onnx_types.h"
 #include "import/onnx/wire.h"
 #include "support/error.h"
+#include "support/pages.h"
 
 namespace foothill::onnx {
 namespace {
@@ -80,8 +81,11 @@ Tensor from_raw_data(std::string_view raw, Source& source, DType dtype, const In
   return source.read_raw_data(raw, dtype, shape);
 }
 
-// Elements of fewer than 8 bits form one stream of bits, lowest first.
+// Elements of fewer than 8 bits form one stream of bits, lowest first. This uses `stream` up,
+// freeing it piece by piece, so that a large tensor is not in memory in both forms.
 Tensor unpack(const Tensor& stream, DType dtype, const Ints& shape) {
+  constexpr size_t kPieceBytes = size_t{2} << 20;
+  std::span<std::byte> held = whole_pages(stream);
   const std::span<const uint8_t> bytes = stream.elements<uint8_t>();
   const int width = bit_width(dtype);
   Tensor tensor(dtype, shape);
@@ -91,7 +95,12 @@ Tensor unpack(const Tensor& stream, DType dtype, const Ints& shape) {
     const unsigned next = at + 1 < bytes.size() ? bytes[at + 1] : 0;
     code = ((bytes[at] | (next << 8)) >> (position % 8)) & ((1U << width) - 1);
     position += width;
+    if (held.size() > kPieceBytes && stream.data() + at >= held.data() + kPieceBytes) {
+      discard(held.first(kPieceBytes));
+      held = held.subspan(kPieceBytes);
+    }
   }
+  discard(held);
   return tensor;
 }
 
