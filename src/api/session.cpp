@@ -53,7 +53,7 @@ Session::Session(const Options& options) {
   const Lock lock(engine.mutex);
   if (!is_initialized()) {
     fail("the session was made while the engine was not initialised",
-         "call GEInitialize before making a session");
+         "call GEInitialize (in Python, GeApi.ge_initialize) before making a session");
   }
   id_ = engine.sessions++;
   epoch_ = engine.epoch;

@@ -66,9 +66,12 @@ Operator OperatorFactory::CreateOperator(StringRef name, StringRef type) {
     if (const auto def = find_ge_prototype(view(type))) return instantiate(*def, name);
     const auto prototype = find_declared(view(type));
     if (prototype == nullptr) {
-      foothill::fail(foothill::format("the operator type {} of node {} is unknown",
-                                      foothill::quote(view(type)), foothill::quote(view(name))),
-                     "use one that `foothill ops` lists");
+      auto empty = Access::wrap<Operator>(
+          no_operator({foothill::format("the operator type {} of node {} is unknown",
+                                        foothill::quote(view(type)), foothill::quote(view(name))),
+                       "use one that `foothill ops` lists"}));
+      status_of([&] { state_of(empty); });  // Leaves the message now, as each later use will.
+      return empty;
     }
     return Access::wrap<Operator>(copy_unlinked(*prototype, view(name)));
   });

@@ -10,6 +10,13 @@ namespace {
 
 constexpr size_t kMaxDynamicPorts = size_t{1} << 20;
 
+// A deleter is the only thing that a null shared_ptr can hold.
+struct Absence {
+  Problem reason;
+
+  void operator()(OperatorState*) const {}
+};
+
 }  // namespace
 
 std::unique_ptr<Port> Ports::make_port(std::string name) {
@@ -147,10 +154,14 @@ void keep_together(OperatorState& a, OperatorState& b) {
   small->members.shrink_to_fit();
 }
 
+SharedOperator no_operator(Problem reason) { return {nullptr, Absence{std::move(reason)}}; }
+
 OperatorState& state_of(const ge::Operator& op) {
   if (op.IsEmpty()) {
-    fail("the operator is an empty handle",
-         "assign an operator to it first; OperatorFactory gives an empty one for an unknown type");
+    if (const auto* absence = std::get_deleter<Absence>(Access::state(op))) {
+      fail(absence->reason.cause, absence->reason.fix);
+    }
+    fail("the operator is an empty handle", "assign an operator to it first");
   }
   return *Access::state(op);
 }

@@ -133,6 +133,8 @@ using SharedOperator = std::shared_ptr<OperatorState>;
 SharedOperator make_operator(std::string_view name, std::string_view type);
 // The same ports, descriptions and attributes, but no links.
 SharedOperator copy_unlinked(const OperatorState& op, std::string_view name);
+// A null pointer that remembers why it is one. `state_of` fails with that.
+SharedOperator no_operator(Problem reason);
 SharedOperator share(OperatorState& op);
 // Call before making a link between two operators.
 void keep_together(OperatorState& a, OperatorState& b);

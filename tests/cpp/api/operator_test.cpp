@@ -148,6 +148,17 @@ TEST(Links, ALongChainIsFreedWhole) {
   EXPECT_LT(mallinfo2().uordblks, before + 100000);  // Less than a byte for each operator.
 }
 
+TEST_F(Operators, AnUnknownTypeIsNamedWhereverItsEmptyOperatorIsUsed) {
+  Operator unknown = OperatorFactory::CreateOperator("typo", "Rellu");
+  expect_failure(GRAPH_FAILED, {"typo", "Rellu"});
+  const op::Data x = input("x");
+  unknown.SetInput("x", x);
+  expect_failure(session.AddGraph(0, graph_of({x}, {unknown})), {"typo", "Rellu"});
+  Operator sum = OperatorFactory::CreateOperator("sum", "Add");
+  sum.SetInput("x1", x).SetInput("x2", unknown);
+  expect_failure(session.AddGraph(1, graph_of({x}, {sum})), {"sum", "typo", "Rellu"});
+}
+
 TEST_F(Operators, TheFactoryKnowsBuiltInAndDeclaredTypes) {
   EXPECT_TRUE(OperatorFactory::CreateOperator("a", "NoSuchOp").IsEmpty());
   EXPECT_TRUE(OperatorFactory::IsExistOp("EveryClause"));
