@@ -74,9 +74,10 @@ Value decode_integer(Value code, DType dtype) {
 
 Value encode_integer(Value x, DType dtype) {
   if (is_float(x.dtype())) {
-    const Range range = integer_range(dtype);
-    const Value whole = cast(x, DType::kI32);
-    x = select((whole >= range.low) & (whole <= range.high), whole, 0);
+    // A cast saturates, which would leave ones in the low bits of an infinity.
+    constexpr double kBeyondInt32 = 0x1p31;
+    x = widen(x);
+    x = select(abs(x) < kBeyondInt32, cast(x, DType::kI32), 0);
   }
   return cast(x, DType::kU8) & code_mask(dtype);
 }

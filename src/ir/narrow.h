@@ -20,7 +20,7 @@ struct Narrowing {
 
 // `cast` with a choice of narrowing; `cast` itself takes the defaults. Floats round once, to
 // nearest even, and NaN becomes zero in a type that has none. Into a narrow integer, an integer
-// wraps; a float truncates, and gives zero if it is out of range, as in ml_dtypes.
+// wraps. A float truncates and then wraps; NaN and what int32 cannot hold give zero.
 Value convert(Value x, DType dtype, const Narrowing& narrowing);
 
 // A narrow type becomes the float32, int8 or uint8 that holds it exactly; others stay.

@@ -6,7 +6,6 @@ Each table goes from a reason to the names that it covers.
 OPERATORS = {
     "image files": """ImageDecoder""",
     "differentiation": """Gradient""",
-    "classical machine learning": """ArrayFeatureExtractor Binarizer LabelEncoder TreeEnsemble""",
 }
 
 # As NumPy and ml_dtypes spell them.
@@ -20,6 +19,10 @@ DISPUTED = {
         "the outputs count what ceil_mode adds as padding, though the node has no padding"
     ),
 }
+
+# The standard leaves a float that is out of range undefined. The suite expects whatever the
+# installed ml_dtypes gives, which is 0 in its version 0.7. These must wrap, as integers do.
+WRAPPING = r"test_cast(like)?_FLOAT(16)?_to_U?INT[24](_expanded)?"
 
 # These give an answer, but the suite expects roundings other than those of the graph that it runs.
 # They may miss its tolerance, and by no more than the type's epsilon. Regular expressions.

@@ -103,4 +103,9 @@ def test_case(case, model):
             peer = onnxruntime_session(model.SerializeToString()).run(None, feeds)
             compare(case, prepared.run(inputs), peer)
             pytest.xfail(reason)
+        if re.fullmatch(expected_failures.WRAPPING, case.name):
+            wrapped = inputs[0].astype(np.int32).astype(expected[0].dtype)
+            if (wrapped != expected[0]).any():
+                compare(case, prepared.run(inputs), [wrapped])
+                pytest.xfail("the expected outputs are 0 where the standard leaves them undefined")
         compare(case, prepared.run(inputs), expected)

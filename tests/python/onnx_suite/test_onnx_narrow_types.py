@@ -98,8 +98,10 @@ def test_narrow_integers(dtype):
     for source in ["int8", "uint8", "int64", "bool"]:
         x = np.arange(-128, 128).astype(source)
         assert_same_numbers(cast(x, dtype), x.astype(dtype))
-    x = np.append(np.arange(-20, 20, 0.25, np.float32), np.float32([np.nan, np.inf, -1e30]))
-    assert_same([cast(x, dtype).view(np.uint8)], [x.astype(dtype).view(np.uint8)])
+    for source in ["float16", "float32", "float64"]:
+        x = np.arange(-20, 20, 0.25, source)
+        assert_same_numbers(cast(x, dtype), x.astype(np.int32).astype(dtype))
+        assert not cast(np.array([np.nan, np.inf, -np.inf], source), dtype).view(np.uint8).any()
     x = every_value(dtype)
     assert_same([cast(x, "int64")], [x.astype(np.int64)])
 
@@ -109,7 +111,10 @@ def test_narrow_integers(dtype):
 )
 def test_between_narrow_types(source, dtype):
     x = every_value(source)
-    assert_same_numbers(cast(x, dtype, ", saturate = 0"), x.astype(np.float32).astype(dtype))
+    wide = x.astype(np.float32)
+    if dtype in INTEGERS:
+        wide = np.where(np.isfinite(wide), wide, 0).astype(np.int32)
+    assert_same_numbers(cast(x, dtype, ", saturate = 0"), wide.astype(dtype))
 
 
 def test_integers_become_float8():
