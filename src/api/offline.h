@@ -6,7 +6,7 @@
 
 namespace foothill::api {
 
-// Applies the options and compiles fully, so that every error shows now. The file holds the graph
+// Applies the options and compiles, so that errors show now. The file holds the graph
 // with the options already applied. Fails on an option that it does not know.
 graph::ModelFile build_model(graph::Graph graph, const Options& options);
 
