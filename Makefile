@@ -63,7 +63,10 @@ test:
 # BENCH holds arguments: make bench BENCH="fused --threads 1".
 bench:
 	$(call install,,[bench],OFF)
+	$(CXX) -O2 -march=native $$(foothill config --cflags) bench/run_graph.cpp \
+	  -o $(BUILD)/run_graph $$(foothill config --libs)
 	"$(BIN)/python" bench/run.py $(BENCH)
+	$(BUILD)/run_graph
 
 # MODELS picks some: make models MODELS="resnet-50 bert".
 models:

@@ -95,16 +95,21 @@ bool Session::has_graph(uint32_t graph_id) const {
   return entries_.contains(graph_id);
 }
 
-Session::Entry Session::entry(uint32_t graph_id) const {
+const Session::Entry& Session::find(uint32_t graph_id) const {
   require_live();
-  const Lock lock(mutex_);
   const auto found = entries_.find(graph_id);
   if (found == entries_.end()) fail_no_graph(graph_id);
   return found->second;
 }
 
+Session::Entry Session::entry(uint32_t graph_id) const {
+  const Lock lock(mutex_);
+  return find(graph_id);
+}
+
 std::shared_ptr<const Model> Session::model(uint32_t graph_id) const {
-  return entry(graph_id).model;
+  const Lock lock(mutex_);
+  return find(graph_id).model;
 }
 
 void Session::exchange(uint32_t graph_id, const Model* expected,

@@ -59,6 +59,7 @@ class Session {
   };
 
   void require_live() const;
+  const Entry& find(uint32_t graph_id) const;  // Call with the mutex held.
   Entry entry(uint32_t graph_id) const;
   void exchange(uint32_t graph_id, const Model* expected, std::shared_ptr<const Model> model);
 

@@ -1,10 +1,12 @@
 #include "api/session.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
 #include "api/ge/client_options.h"
+#include "api/ge/graph_runner.h"
 #include "api/ge/graph_state.h"
 #include "api/messages.h"
 #include "support/fork.h"
@@ -23,35 +25,6 @@ ge::Status engine_call(Body body) noexcept {
     if (kind == ErrorKind::kInvalid) return ge::status::kInvalidParameter;
     return kind == ErrorKind::kInternal ? ge::status::kInternalError : ge::FAILED;
   }
-}
-
-// A parsed graph's inputs that have defaults may be left out, all together. `absent` stands in.
-template <typename Convert, typename Absent>
-auto convert_inputs(const Model& model, const std::vector<ge::Tensor>& inputs, Convert convert,
-                    Absent absent) {
-  const std::vector<graph::Input>& declared = model.graph().inputs;
-  const auto is_required = [](const graph::Input& input) { return !input.default_value.present(); };
-  const bool only_required = std::ranges::count_if(declared, is_required) == std::ssize(inputs);
-  std::vector<decltype(convert(inputs.front()))> converted;
-  converted.reserve(declared.size());
-  size_t next = 0;
-  try {
-    for (size_t i = 0; i < (only_required ? declared.size() : inputs.size()); ++i) {
-      if (only_required && !is_required(declared[i])) {
-        converted.push_back(absent(declared[i]));
-      } else {
-        converted.push_back(convert(inputs[next]));
-        ++next;
-      }
-    }
-  } catch (Error& error) {
-    const size_t index = converted.size();
-    error.add_place(index < declared.size()
-                        ? format("input {} ({})", next, quote(declared[index].name))
-                        : format("input {}", next));
-    throw;
-  }
-  return converted;
 }
 
 }  // namespace
@@ -83,6 +56,7 @@ class SessionState {
       Kept kept{source.shared_from_this(), session.model(graph_id)};
       const Lock lock(mutex_);
       std::swap(kept_[graph_id], kept);
+      if (!kept.first_model) ++unsettled_count_;
     });
     return status == ge::status::kInvalidParameter && taken ? ge::status::kGraphAlreadyAdded
                                                             : status;
@@ -105,6 +79,12 @@ class SessionState {
       }
       body(session);
     });
+  }
+
+  ge::Status run(uint32_t graph_id, const std::vector<ge::Tensor>& inputs,
+                 std::vector<ge::Tensor>& outputs) noexcept {
+    return use(graph_id,
+               [&](Session& session) { runner_.run(*session.model(graph_id), inputs, outputs); });
   }
 
  private:
@@ -141,6 +121,7 @@ class SessionState {
   }
 
   Kept unsettled(uint32_t graph_id) {
+    if (unsettled_count_ == 0) return {};
     const Lock lock(mutex_);
     const auto found = kept_.find(graph_id);
     return found != kept_.end() && found->second.first_model ? found->second : Kept();
@@ -152,13 +133,16 @@ class SessionState {
     const auto found = kept_.find(graph_id);
     if (found != kept_.end() && found->second.first_model.get() == first_model) {
       found->second.first_model = nullptr;
+      --unsettled_count_;
     }
   }
 
   Kept take(uint32_t graph_id) {
     const Lock lock(mutex_);
     const auto removed = kept_.extract(graph_id);
-    return removed.empty() ? Kept() : removed.mapped();
+    if (removed.empty()) return {};
+    if (removed.mapped().first_model) --unsettled_count_;
+    return removed.mapped();
   }
 
   std::optional<Session> session_;
@@ -166,6 +150,9 @@ class SessionState {
   ge::Status failure_status_ = ge::status::kNotInitialized;
   std::mutex mutex_;
   std::map<uint32_t, Kept> kept_;
+  // How many of those have a `first_model`. At zero a run need not lock to look.
+  std::atomic<size_t> unsettled_count_ = 0;
+  GraphRunner runner_;
 };
 
 }  // namespace foothill::api
@@ -218,26 +205,19 @@ Status Session::CompileGraph(uint32_t graph_id) {
 Status Session::BuildGraph(uint32_t graph_id, const std::vector<Tensor>& inputs) {
   if (inputs.empty()) return CompileGraph(graph_id);
   return state_->use(graph_id, [&](api::Session& session) {
-    const auto spec = [](const Tensor& input) { return api::to_spec(input.GetTensorDesc()); };
-    const auto declared = [](const foothill::graph::Input& input) { return input.spec; };
-    session.compile_graph_for(
-        graph_id, api::convert_inputs(*session.model(graph_id), inputs, spec, declared));
+    const std::shared_ptr<const foothill::Model> model = session.model(graph_id);
+    std::vector<foothill::graph::TensorSpec> specs;
+    api::for_each_input(
+        model->graph(), inputs,
+        [&](size_t, const Tensor& input) { specs.push_back(api::to_spec(input.GetTensorDesc())); },
+        [&](size_t i) { specs.push_back(model->graph().inputs[i].spec); });
+    session.compile_graph_for(graph_id, specs);
   });
 }
 
 Status Session::RunGraph(uint32_t graph_id, const std::vector<Tensor>& inputs,
                          std::vector<Tensor>& outputs) {
-  return state_->use(graph_id, [&](api::Session& session) {
-    const std::shared_ptr<const foothill::Model> model = session.model(graph_id);
-    const auto share = [](const Tensor& input) { return api::to_engine(input); };
-    const auto absent = [](const foothill::graph::Input&) { return foothill::Tensor(); };
-    const foothill::Tensors results =
-        model->run(api::convert_inputs(*model, inputs, share, absent));
-    std::vector<Tensor> converted;
-    converted.reserve(results.size());
-    for (const foothill::Tensor& result : results) converted.push_back(api::to_client(result));
-    outputs = std::move(converted);
-  });
+  return state_->run(graph_id, inputs, outputs);
 }
 
 uint64_t Session::GetSessionId() const { return state_->id(); }

@@ -18,13 +18,35 @@ constexpr ge::Format kDenseFormats[] = {
 
 const DescState& kDefaultDesc = *new DescState;
 
+bool is_dense(const DescState& desc) {
+  return std::ranges::find(kDenseFormats, desc.format) != std::end(kDenseFormats);
+}
+
 DType checked_dtype(const DescState& desc) {
-  if (std::ranges::find(kDenseFormats, desc.format) == std::end(kDenseFormats)) {
+  if (!is_dense(desc)) {
     fail_unsupported(
         format("the tiled layout ge::Format {} is not implemented", static_cast<int>(desc.format)),
         "give the tensor in a dense layout such as FORMAT_ND or FORMAT_NCHW");
   }
   return graph::require_dtype_from_ge(desc.type);
+}
+
+Tensor checked_tensor(const TensorState& state, Bytes bytes) {
+  const DescState& desc = state_of(state.desc);
+  Tensor tensor(checked_dtype(desc), desc.dims, std::move(bytes));
+  if (state.buffer.size != tensor.byte_size()) {
+    const std::string cause = format("the tensor is {}, which takes {} bytes, but it holds {}",
+                                     tensor, tensor.byte_size(), state.buffer.size);
+    if (state.buffer.size < tensor.byte_size()) {
+      fail(cause, "give SetData a size in bytes that fits the tensor's shape and type");
+    }
+    warn(cause);  // Programs written for a device pad their buffers.
+  }
+  return tensor;
+}
+
+bool has_type_of(const DescState& desc, const Tensor& tensor) {
+  return desc.dims == tensor.shape() && graph::dtype_from_ge(desc.type) == tensor.dtype();
 }
 
 }  // namespace
@@ -55,18 +77,25 @@ graph::TensorSpec to_spec(const ge::TensorDesc& client_desc) {
 
 Tensor to_engine(const ge::Tensor& client_tensor) {
   const TensorState& state = *Access::state(client_tensor);
+  const Tensor tensor = checked_tensor(state, state.buffer.data);
+  return is_aligned(tensor) ? tensor : tensor.clone();
+}
+
+Tensor borrow(const ge::Tensor& tensor) {
+  const TensorState& state = *Access::state(tensor);
+  return checked_tensor(state, Bytes(Bytes(), state.buffer.data.get()));
+}
+
+bool is_aligned(const Tensor& tensor) {
+  const auto address = reinterpret_cast<uintptr_t>(tensor.data());
+  return address != 0 && address % size_of(tensor.dtype()) == 0;
+}
+
+bool is_view_of(const Tensor& view, const ge::Tensor& tensor) {
+  const TensorState& state = *Access::state(tensor);
   const DescState& desc = state_of(state.desc);
-  Tensor tensor(checked_dtype(desc), desc.dims, state.buffer.data);
-  if (state.buffer.size != tensor.byte_size()) {
-    const std::string cause = format("the tensor is {}, which takes {} bytes, but it holds {}",
-                                     tensor, tensor.byte_size(), state.buffer.size);
-    if (state.buffer.size < tensor.byte_size()) {
-      fail(cause, "give SetData a size in bytes that fits the tensor's shape and type");
-    }
-    warn(cause);  // Programs written for a device pad their buffers.
-  }
-  const bool aligned = reinterpret_cast<uintptr_t>(tensor.data()) % size_of(tensor.dtype()) == 0;
-  return aligned && tensor.data() != nullptr ? tensor : tensor.clone();
+  return view.present() && view.data() == state.buffer.data.get() &&
+         view.byte_size() == state.buffer.size && has_type_of(desc, view) && is_dense(desc);
 }
 
 ge::TensorDesc to_desc(const graph::TensorSpec& spec) {
@@ -85,14 +114,26 @@ ge::TensorDesc to_desc(const graph::TensorSpec& spec) {
 }
 
 ge::Tensor to_client(const Tensor& tensor) {
+  ge::Tensor result(desc_of(tensor));
+  share_bytes(tensor, result);
+  return result;
+}
+
+ge::TensorDesc desc_of(const Tensor& tensor) {
   auto desc = std::make_shared<DescState>();
   desc->dims = desc->origin_dims = tensor.shape();
   desc->type = static_cast<ge::DataType>(graph::to_ge(tensor.dtype()));
   desc->size = static_cast<int64_t>(tensor.byte_size());
   desc->real_dim_count = std::ssize(tensor.shape());
-  ge::Tensor result(Access::wrap<ge::TensorDesc>(std::move(desc)));
-  Access::state(result)->buffer = {tensor.storage(), tensor.byte_size()};
-  return result;
+  return Access::wrap<ge::TensorDesc>(std::move(desc));
+}
+
+void share_bytes(const Tensor& from, ge::Tensor& to) {
+  Access::state(to)->buffer = {from.storage(), from.byte_size()};
+}
+
+bool describes(const ge::TensorDesc& desc, const Tensor& tensor) {
+  return Access::state(desc) != nullptr && has_type_of(state_of(desc), tensor);
 }
 
 }  // namespace foothill::api

@@ -35,9 +35,20 @@ const DescState& state_of(const ge::TensorDesc& desc);
 graph::TensorSpec to_spec(const ge::TensorDesc& desc);
 // Shares the bytes, unless they are misaligned. Fails if there are too few for the shape.
 Tensor to_engine(const ge::Tensor& tensor);
+// The same without a share in the bytes, which may be misaligned.
+Tensor borrow(const ge::Tensor& tensor);
+bool is_aligned(const Tensor& tensor);
+// True only if `borrow(tensor)` would give `view`, with no warning.
+bool is_view_of(const Tensor& view, const ge::Tensor& tensor);
 
 // A narrow type becomes DT_UNDEFINED, and the names of dimensions are dropped.
 ge::TensorDesc to_desc(const graph::TensorSpec& spec);
 ge::Tensor to_client(const Tensor& tensor);  // Shares the bytes.
+
+// The two halves of `to_client`.
+ge::TensorDesc desc_of(const Tensor& tensor);
+void share_bytes(const Tensor& from, ge::Tensor& to);
+// True if `desc`, which is the default or came from `desc_of`, is what that gives for `tensor`.
+bool describes(const ge::TensorDesc& desc, const Tensor& tensor);
 
 }  // namespace foothill::api

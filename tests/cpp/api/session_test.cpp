@@ -103,6 +103,34 @@ TEST_F(Sessions, OutputsOutliveLaterRunsAndMayReplaceTheInputs) {
   EXPECT_EQ(elements(values[0]), Floats{16});
 }
 
+TEST_F(Sessions, ATensorThatIsChangedBetweenRunsIsReadAnew) {
+  Tensor x = floats({1, 2});
+  ASSERT_EQ(session.AddGraph(0, sum_graph()), SUCCESS);
+  Tensor first = run(0, {x, x})[0];
+  first.SetFormat(FORMAT_NHWC);
+  EXPECT_EQ(run(0, {x, x})[0].GetFormat(), FORMAT_ND);
+
+  x.SetTensorDesc(TensorDesc(Shape({2, 1})));
+  EXPECT_EQ(run(0, {x, x})[0].GetTensorDesc().GetShape().GetDims(), (Ints{2, 1}));
+  x.SetDataType(DT_INT32);
+  EXPECT_EQ(run(0, {x, x})[0].GetDataType(), DT_INT32);
+  x.SetFormat(FORMAT_NC1HWC0);
+  std::vector<Tensor> outputs;
+  expect_failure(session.RunGraph(0, {x, x}, outputs), {"tiled"});
+}
+
+TEST_F(Sessions, ARunKeepsNoneOfTheClientsBytes) {
+  float value = 1;
+  bool released = false;
+  {
+    Tensor x(TensorDesc(Shape({1})));
+    x.SetData(reinterpret_cast<uint8_t*>(&value), sizeof(value),
+              [&](uint8_t*) { released = true; });
+    EXPECT_EQ(elements(run(sum_graph(), {x, x})[0]), Floats{2});
+  }
+  EXPECT_TRUE(released);
+}
+
 TEST_F(Sessions, BuildGraphFindsErrorsWithoutData) {
   ASSERT_EQ(session.AddGraph(0, sum_graph()), SUCCESS);
   const Tensor two(TensorDesc(Shape({2})));
