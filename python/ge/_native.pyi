@@ -34,7 +34,9 @@ class Statistics:
 
 class Model:
     def run(
-        self, inputs: Sequence[ArrayLike | None] | Mapping[str, ArrayLike | None]
+        self,
+        inputs: Sequence[ArrayLike | None] | Mapping[str, ArrayLike | None],
+        out: list[NDArray[Any]] | tuple[NDArray[Any], ...] | None = None,
     ) -> list[NDArray[Any]]: ...
     def save(self, path: str | os.PathLike[str]) -> None: ...
     @property

@@ -76,6 +76,26 @@ Tensor try_borrow(nb::handle value, std::optional<DType> dtype) {
   return Tensor::borrow(*dtype, Ints(sizes, sizes + PyArray_NDIM(array)), PyArray_DATA(array));
 }
 
+Tensor borrow_writable(nb::handle value) {
+  const auto refuse = [](const std::string& fault) {
+    fail(fault, "give an array such as np.empty(shape, dtype) makes");
+  };
+  if (!PyArray_Check(value.ptr())) {
+    refuse(format("a NumPy array is needed, not {}", nb::inst_name(value).c_str()));
+  }
+  auto* const array = reinterpret_cast<PyArrayObject*>(value.ptr());
+  if (!PyArray_ISWRITEABLE(array)) refuse("the array is read-only");
+  if (!PyArray_IS_C_CONTIGUOUS(array)) refuse("the array is not dense and row-major");
+  if (!PyArray_ISALIGNED(array)) refuse("the array is not aligned");
+  if (!PyArray_ISNOTSWAPPED(array)) refuse("the array is byte-swapped");
+  Tensor tensor = try_borrow(value);
+  if (!tensor.present()) {
+    const nb::handle descriptor(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
+    refuse(format("no output has the element type {}", nb::str(descriptor).c_str()));
+  }
+  return tensor;
+}
+
 Tensor copy_from_python(nb::handle value) {
   const nb::object array = array_helper("as_array")(value);
   return try_borrow(array, dtype_from_python(array.attr("dtype"))).clone();

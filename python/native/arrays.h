@@ -19,6 +19,9 @@ DType dtype_from_python(nb::handle value);
 // The caller keeps `value` alive.
 Tensor try_borrow(nb::handle value, std::optional<DType> dtype = std::nullopt);
 
+// The memory of `value`, which must be an array that the engine can write in place.
+Tensor borrow_writable(nb::handle value);
+
 // A copy of an array, a list or a number.
 Tensor copy_from_python(nb::handle value);
 

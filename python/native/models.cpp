@@ -47,8 +47,29 @@ std::unique_ptr<Model> compile(const GraphHandle& source, CompileOptions options
   });
 }
 
-nb::list run(const Model& model, nb::handle inputs) {
+nb::list run_into(const Model& model, const Feeds& feeds, nb::handle out) {
+  if (!PyList_Check(out.ptr()) && !PyTuple_Check(out.ptr())) {
+    fail(format("out was given as {}", nb::inst_name(out).c_str()),
+         "pass a list of arrays, even for one output");
+  }
+  // A private copy, as another thread may change the caller's list during the run.
+  nb::list arrays = nb::steal<nb::list>(PySequence_List(out.ptr()));
+  if (!arrays.is_valid()) throw nb::python_error();
+  Tensors outputs;
+  outputs.reserve(arrays.size());
+  try {
+    for (const nb::handle array : arrays) outputs.push_back(borrow_writable(array));
+  } catch (Error& error) {
+    error.add_place(format("out[{}]", outputs.size()));
+    throw;
+  }
+  without_gil([&] { model.run_into(feeds.tensors(), outputs); });
+  return arrays;
+}
+
+nb::list run(const Model& model, nb::handle inputs, nb::handle out) {
   const Feeds feeds(model.graph().inputs, inputs, /*keep_types=*/false);
+  if (!out.is_none()) return run_into(model, feeds, out);
   return to_arrays(without_gil([&] { return model.run(feeds.tensors()); }));
 }
 
@@ -88,8 +109,9 @@ void bind_model(nb::module_& module) {
       });
 
   nb::class_<Model>(module, "Model", "A compiled model, from ge.load. Threads may share it.")
-      .def("run", run, nb::arg("inputs").none(),
-           "Takes a list of arrays, or a dict by input name, and returns a list of new arrays.")
+      .def("run", run, nb::arg("inputs").none(), nb::arg("out") = nb::none(),
+           "Takes a list of arrays, or a dict by input name, and returns a list of new arrays. "
+           "With `out`, an array for each output, it fills and returns those.")
       .def("save", save, nb::arg("path"), "Writes the model to `path` as an .om file.")
       .def_prop_ro("inputs", input_specs, "A TensorSpec for each input.")
       .def_prop_ro("outputs", output_specs, "A TensorSpec for each output.")

@@ -26,17 +26,24 @@ class Deferred {
   std::shared_ptr<const Executable> compiled_;
 };
 
+// One way of running `fast`, which turns to the same way of running `exact`.
+template <typename Way>
+Way falling_back(Way Executable::* way, const Executable& fast, std::shared_ptr<Deferred> exact) {
+  return [way, run = fast.*way, exact = std::move(exact)](auto... tensors) {
+    try {
+      return run(tensors...);
+    } catch (const runtime::NotFinite&) {
+      return (*exact->get().*way)(tensors...);
+    }
+  };
+}
+
 }  // namespace
 
 Executable with_fallback(Executable fast, std::function<Executable()> compile_exact) {
-  fast.run = [run = std::move(fast.run), exact = std::make_shared<Deferred>(std::move(
-                                             compile_exact))](std::span<const Tensor> inputs) {
-    try {
-      return run(inputs);
-    } catch (const runtime::NotFinite&) {
-      return exact->get()->run(inputs);
-    }
-  };
+  const auto exact = std::make_shared<Deferred>(std::move(compile_exact));
+  fast.run = falling_back(&Executable::run, fast, exact);
+  fast.run_into = falling_back(&Executable::run_into, fast, exact);
   return fast;
 }
 

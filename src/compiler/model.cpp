@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <list>
+#include <utility>
 
 #include "compiler/front_end.h"
+#include "compiler/output_checks.h"
 #include "compiler/pipeline.h"
 #include "compiler/signature.h"
 #include "graph/arguments.h"
@@ -61,11 +63,16 @@ Signature narrowed(const Specialisation& waiting, std::span<const Tensor> inputs
   return signature;
 }
 
-Tensors execute(const Specialisation& compiled, std::span<const Tensor> inputs) {
-  if (compiled.fed_inputs.size() == inputs.size()) return compiled.executable.run(inputs);
+// Calls `action(executable, its inputs)`.
+template <typename Action>
+auto execute(const Specialisation& compiled, std::span<const Tensor> inputs, const Action& action) {
+  const std::vector<size_t>& positions = compiled.fed_inputs;
+  const bool come_first = positions.empty() || positions.back() + 1 == positions.size();
+  if (come_first) return action(compiled.executable, inputs.first(positions.size()));
   Tensors fed;
-  for (const size_t position : compiled.fed_inputs) fed.push_back(inputs[position]);
-  return compiled.executable.run(fed);
+  fed.reserve(positions.size());
+  for (const size_t position : positions) fed.push_back(inputs[position]);
+  return action(compiled.executable, fed);
 }
 
 }  // namespace
@@ -92,15 +99,13 @@ class Model::State {
     return declared_owner_.get();
   }
 
-  Tensors run(std::span<const Tensor> inputs) {
+  template <typename Action>
+  auto run(std::span<const Tensor> inputs, const Action& action) {
     if (declared_signature_ && fits_declared(*declared_signature_, inputs)) {
       const Specialisation& compiled = *declared();
-      if (!compiled.needs) return execute(compiled, inputs);
+      if (!compiled.needs) return execute(compiled, inputs, action);
     }
-    SpecialisationPtr compiled =
-        find_or_compile(signature_for(graph_, inputs, options_.inputs_override_specs));
-    while (compiled->needs) compiled = find_or_compile(narrowed(*compiled, inputs));
-    return execute(*compiled, inputs);
+    return execute(*specialisation_for(inputs), inputs, action);
   }
 
   Statistics statistics() {
@@ -109,6 +114,22 @@ class Model::State {
   }
 
  private:
+  SpecialisationPtr specialisation_for(std::span<const Tensor> inputs) {
+    {
+      const Lock lock(mutex_);
+      if (latest_ && fits_declared(latest_->signature, inputs)) return latest_;
+    }
+    SpecialisationPtr compiled =
+        find_or_compile(signature_for(graph_, inputs, options_.inputs_override_specs));
+    if (!compiled->needs) {
+      SpecialisationPtr previous;  // Outlives the lock.
+      const Lock lock(mutex_);
+      previous = std::exchange(latest_, compiled);
+    }
+    while (compiled->needs) compiled = find_or_compile(narrowed(*compiled, inputs));
+    return compiled;
+  }
+
   // Call with the mutex held.
   SpecialisationPtr find(const Signature& signature) {
     const auto found = std::ranges::find_if(
@@ -145,6 +166,8 @@ class Model::State {
 
   std::mutex mutex_;
   SpecialisationPtr declared_owner_;
+  // The last one that needed no narrowing. Inputs that fit it again need no signature built.
+  SpecialisationPtr latest_;
   std::list<SpecialisationPtr> recent_;
   Statistics statistics_;
 };
@@ -163,7 +186,22 @@ std::vector<graph::TensorSpec> Model::output_specs() const {
   return compiled != nullptr ? compiled->outputs : std::vector<graph::TensorSpec>();
 }
 
-Tensors Model::run(std::span<const Tensor> inputs) const { return state_->run(inputs); }
+Tensors Model::run(std::span<const Tensor> inputs) const {
+  return state_->run(inputs, [](const Executable& executable, std::span<const Tensor> fed) {
+    return executable.run(fed);
+  });
+}
+
+void Model::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const {
+  check_output_memory(graph(), inputs, outputs);
+  try {
+    state_->run(inputs, [&](const Executable& executable, std::span<const Tensor> fed) {
+      executable.run_into(fed, outputs);
+    });
+  } catch (const runtime::WrongOutput& wrong) {
+    fail_wrong_output(graph(), wrong, outputs);
+  }
+}
 
 graph::Graph Model::standalone_graph() const {
   const Specialisation* compiled = state_->declared();

@@ -30,6 +30,12 @@ class Model {
   // The inputs are only read, and only during the call. Each output owns fresh memory.
   Tensors run(std::span<const Tensor> inputs) const;
 
+  // The same into the caller's memory: a tensor of each output's type and shape, aligned to its
+  // elements and overlapping no input and no other output. A tensor that is not so is an error
+  // before anything is written, unless what is wrong is a size that depends on data. After an error
+  // from the run itself, the tensors' elements are unspecified.
+  void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const;
+
   // The graph with the bodies of users' operators filled in: what a model file should hold.
   graph::Graph standalone_graph() const;
 

@@ -14,6 +14,7 @@
 #include "passes/rules.h"
 #include "passes/schedule.h"
 #include "runtime/executor.h"
+#include "runtime/supplied_outputs.h"
 #include "support/log.h"
 
 namespace foothill {
@@ -97,10 +98,10 @@ class Pipeline {
         host->regions.push_back(inner.run);
       }
     }
-    executable.run = [executor = std::make_shared<const runtime::Executor>(
-                          std::move(plan), options_.threads)](std::span<const Tensor> inputs) {
-      return executor->run(inputs);
-    };
+    const auto executor =
+        std::make_shared<const runtime::Executor>(std::move(plan), options_.threads);
+    executable.run = std::bind_front(&runtime::Executor::run, executor);
+    executable.run_into = std::bind_front(&runtime::Executor::run_into, executor);
     return executable;
   }
 
@@ -133,9 +134,11 @@ Executable compile_program(ir::Program program, const CompileOptions& options,
     return Pipeline(with_defaults(options), folded).compile(std::move(program));
   }
   verify(program);
-  return {[program = std::move(program)](std::span<const Tensor> inputs) {
-    return interpret(program, inputs);
-  }};
+  const auto run = [shared = std::make_shared<const ir::Program>(std::move(program))](
+                       std::span<const Tensor> inputs) { return interpret(*shared, inputs); };
+  return {run, [run](std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+            runtime::copy_outputs(run(inputs), outputs);
+          }};
 }
 
 }  // namespace foothill

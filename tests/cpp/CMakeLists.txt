@@ -8,4 +8,9 @@ set_source_files_properties(engine/model_file_test.cpp PROPERTIES
   COMPILE_DEFINITIONS FOOTHILL_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/engine/data")
 add_test(NAME engine COMMAND engine_tests)
 
+add_executable(allocation_test allocation_test.cpp no_cache.cpp)
+target_link_libraries(allocation_test PRIVATE foothill foothill_settings GTest::gtest_main)
+target_compile_options(allocation_test PRIVATE -O0)
+add_test(NAME allocations COMMAND allocation_test)
+
 add_subdirectory(api)

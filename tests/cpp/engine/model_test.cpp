@@ -1,45 +1,20 @@
 // Model: specialisation, threads and forks.
 #include "compiler/model.h"
 
+#include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <thread>
 
 #include "compare.h"
+#include "onnx_graph.h"
 
 namespace foothill::testing {
 namespace {
 
 using graph::Graph;
 using graph::TensorSpec;
-
-// Adds an ONNX node, and gives its result.
-std::string add(Graph& graph, const std::string& type, const graph::Strings& inputs,
-                const graph::Attributes& attributes = {}) {
-  const std::string name = format("v{}", graph.nodes.size());
-  graph.nodes.push_back({.name = name,
-                         .domain = std::string(graph::kOnnxDomain),
-                         .type = type,
-                         .version = 18,
-                         .outputs = {name},
-                         .attributes = attributes});
-  for (const std::string& input : inputs) graph.nodes.back().inputs.push_back({.value = input});
-  return name;
-}
-
-std::string constant(Graph& graph, const Tensor& value) {
-  graph.constants.push_back({format("c{}", graph.constants.size()), value});
-  return graph.constants.back().name;
-}
-
-std::string ints(Graph& graph, const Ints& values) {
-  return constant(graph, Tensor::from_ints(values));
-}
-
-Graph graph_of_x(const Ints& sizes) {
-  return {.inputs = {{"x", TensorSpec::from_sizes(DType::kF32, sizes)}}};
-}
 
 Graph finished(Graph graph, const std::string& result) {
   graph.outputs.push_back({"y", result});
@@ -180,6 +155,22 @@ TEST(Model, WorksInAChildThatIsForkedWhileOthersRunAndCompile) {
       return runs_correctly(model) && runs_correctly(Model(layer(1005), {.threads = 2}), 3);
     }));
   }
+}
+
+TEST(Model, RunsIntoAlignedMemoryOfTheCaller) {
+  const Model model(layer(1));
+  const Tensors inputs{whole_numbers(DType::kF32, {3, 64})};
+  const Tensor memory = Tensor::full(DType::kF32, {3, 64}, -1);
+  model.run_into(inputs, Tensors{memory});
+  EXPECT_TRUE(identical(memory, model.run(inputs)[0]));
+
+  const Tensor wider(DType::kF32, {4, 64});
+  const auto error_with = [&](const Tensor& output) {
+    return error_from([&] { model.run_into(inputs, Tensors{output}); });
+  };
+  EXPECT_THAT(error_with(Tensor::borrow(DType::kF32, {3, 64}, wider.data() + 2)),
+              ::testing::HasSubstr("not aligned"));
+  EXPECT_THAT(error_with(Tensor()), ::testing::HasSubstr("is missing"));
 }
 
 }  // namespace
