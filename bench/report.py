@@ -77,7 +77,7 @@ def _duration(seconds: float | None) -> str:
     return f"{value:.{decimals}f} {unit}"
 
 
-def _ratios(result: Result) -> tuple[float, float] | None:
+def ratios_of(result: Result) -> tuple[float, float] | None:
     if SUBJECT not in result.seconds or REFERENCE not in result.seconds:
         return None
     fastest = min(seconds for engine, seconds in result.seconds.items() if engine != SUBJECT)
@@ -94,7 +94,7 @@ def _share_of_limit(result: Result) -> str:
 
 def _times(results: Sequence[Result], engines: Sequence[str]) -> str:
     def row(result: Result) -> list[str]:
-        ratios = _ratios(result)
+        ratios = ratios_of(result)
         return [
             result.name,
             *(
@@ -111,7 +111,7 @@ def _times(results: Sequence[Result], engines: Sequence[str]) -> str:
 
 def _means(results: Sequence[Result]) -> str:
     def row(title: str, members: Sequence[Result]) -> list[str]:
-        ratios = [pair for pair in map(_ratios, members) if pair]
+        ratios = [pair for pair in map(ratios_of, members) if pair]
         means = [f"{geometric_mean(column):.2f}x" for column in zip(*ratios, strict=True)]
         return [title, f"{len(ratios)} of {len(members)}", *(means or ["", ""])]
 

@@ -101,14 +101,15 @@ Ints broadcast_axes(const Node& node) {
 }
 
 bool rereads(const ir::Program& program, const Node& node) {
-  if (node.op == Op::kGather || !broadcast_axes(node).empty()) return true;
+  const Expr spare = program[node.operands[0]].type.count() - node.type.count();
+  if (node.op == Op::kGather) return !prove_nonnegative(spare) || spare == 0;
+  if (!broadcast_axes(node).empty()) return true;
   const bool is_direct = std::ranges::all_of(node.exprs, [](const Expr& e) {
     int moving_parts = 0;
     for_each_atom(e, [&](const Atom& atom) { moving_parts += atom->has_coordinates ? 1 : 0; });
     return moving_parts <= 1;
   });
-  return !is_direct &&
-         !prove_nonnegative(program[node.operands[0]].type.count() - node.type.count());
+  return !is_direct && !prove_nonnegative(spare);
 }
 
 bool is_stack(const ir::Program& program, const Node& node) {

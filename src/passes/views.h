@@ -11,7 +11,8 @@ bool differ_by_units(const ir::Shape& a, const ir::Shape& b);
 // The axes of the result, other than those of size 1, that its index does not use.
 Ints broadcast_axes(const ir::Node& node);
 
-// True if it is likely to read an element many times: a broadcast, a sliding window, a gather.
+// True if it is likely to read an element many times: a broadcast, a sliding window, or a gather
+// that is not known to pick only some elements.
 bool rereads(const ir::Program& program, const ir::Node& node);
 
 // True for a concatenation of a few parts of one shape, which one loop nest can compute together.
