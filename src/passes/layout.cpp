@@ -56,24 +56,82 @@ Value permuted(Rewriter& rewriter, Value x, const Ints& order) {
   return rewriter.emit(node);
 }
 
+// The axes along which the data under `value` is contiguous. A sliding window has two.
+Ints contiguous_axes(Rewriter& rewriter, Value value, int depth) {
+  const Node node = value.node();
+  const bool reindexes = node.op == Op::kView || node.op == Op::kPad || node.op == Op::kGather;
+  Ints axes;
+  if (is_elementwise(node.op) && depth > 0) {
+    for (size_t i = 0; i < node.operands.size() && axes.empty(); ++i) {
+      const Value operand = rewriter.operand(node, i);
+      if (!rewriter.is_constant(operand)) axes = contiguous_axes(rewriter, operand, depth - 1);
+    }
+  } else if (reindexes && depth > 0) {
+    const Ints below = contiguous_axes(rewriter, value.operand(0), depth - 1);
+    for (const int64_t source : below) {
+      // The axes that the index leaves out are those that the gathered indices run along.
+      if (std::ranges::count(node.ints, source) > 0) return broadcast_axes(node);
+      for (int axis = 0; axis < node.type.rank(); ++axis) {
+        if (stride_along(node.exprs[source], axis) == 1) axes.push_back(axis);
+      }
+    }
+  } else {
+    for (int64_t axis = node.type.rank(); axis-- > 0 && axes.empty();) {
+      if (node.type.shape[axis] != 1) axes.push_back(axis);
+    }
+  }
+  return axes;
+}
+
+Value restored(Rewriter& rewriter, Value x, const Ints& order) {
+  Ints inverse(order.size());
+  for (size_t axis = 0; axis < order.size(); ++axis)
+    inverse[order[axis]] = static_cast<int64_t>(axis);
+  return permuted(rewriter, x, inverse);
+}
+
+// Gives a reduction's result the last axis that its data has, so that its vectors need no gathers.
+std::optional<Value> reorder_reduction(Rewriter& rewriter, const Node& node) {
+  constexpr int kDeepestSearch = 6;
+  constexpr int64_t kShortestAxis = 8;
+  const Value x = rewriter.operand(node, 0);
+  Ints kept = ir::axis_range(0, x.rank());
+  std::erase_if(kept, [&](int64_t axis) { return std::ranges::binary_search(node.ints, axis); });
+  const Ints contiguous = contiguous_axes(rewriter, x, kDeepestSearch);
+  const auto best =
+      std::find_first_of(kept.rbegin(), kept.rend(), contiguous.begin(), contiguous.end());
+  const bool is_last =
+      std::all_of(kept.rbegin(), best, [&](int64_t axis) { return x.dim(axis) == 1; });
+  if (best == kept.rend() || is_last || x.dim(*best).range().high < kShortestAxis)
+    return std::nullopt;
+
+  Ints result_order = ir::axis_range(0, node.type.rank());
+  const auto position = result_order.begin() + (kept.rend() - best - 1);
+  std::rotate(position, position + 1, result_order.end());
+  Ints order = ir::axis_range(0, x.rank());
+  for (size_t i = 0; i < kept.size(); ++i) order[kept[i]] = kept[result_order[i]];
+  return restored(rewriter, ir::reduce(node.op, permuted(rewriter, x, order), node.ints),
+                  result_order);
+}
+
 }  // namespace
 
 std::optional<Value> sink_transposes(Rewriter& rewriter, const Node& node) {
+  if (is_reduction(node.op)) return reorder_reduction(rewriter, node);
   if (!is_elementwise(node.op) && node.op != Op::kConcat) return std::nullopt;
   const auto order = common_order(rewriter, node);
   if (!order) return std::nullopt;
 
-  Ints inverse(order->size());
   Node moved = node;
   for (size_t axis = 0; axis < order->size(); ++axis) {
-    inverse[(*order)[axis]] = static_cast<int64_t>(axis);
     moved.type.shape[axis] = node.type.shape[(*order)[axis]];
   }
   for (size_t i = 0; i < node.operands.size(); ++i) {
     moved.operands[i] = permuted(rewriter, rewriter.operand(node, i), *order).id();
   }
-  if (node.op == Op::kConcat) moved.ints = {inverse[node.ints[0]]};
-  return permuted(rewriter, rewriter.builder().add(moved), inverse);
+  if (node.op == Op::kConcat)
+    moved.ints = {std::ranges::find(*order, node.ints[0]) - order->begin()};
+  return restored(rewriter, rewriter.builder().add(moved), *order);
 }
 
 }  // namespace foothill::passes

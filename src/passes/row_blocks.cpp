@@ -38,10 +38,20 @@ std::optional<Expr> own_rows(const ir::Program& program, const Stage& stage) {
   return std::nullopt;
 }
 
+// Its vectors run across its rows, and a block of a few rows would leave them nearly empty.
+bool reduces_columns(const loops::Nest& nest) {
+  const auto last = static_cast<int>(nest.outer.size()) - 1;
+  return last >= 0 && std::ranges::any_of(nest.values, [&](const loops::Value& value) {
+           return value.kind == loops::ValueKind::kLoad && stride_along(value.expr, last) == 1 &&
+                  uses_coordinate(value.expr, nest.loop_count() - 1);
+         });
+}
+
 bool may_chain(const Stage& stage) {
   const GroupKind kind = stage.group->kind;
   // A matmul with one right operand would stream all of it again for each block.
-  return kind == GroupKind::kMap || kind == GroupKind::kReduction ||
+  return kind == GroupKind::kMap ||
+         (kind == GroupKind::kReduction && !reduces_columns(stage.nests[0])) ||
          (kind == GroupKind::kMatMul && stage.nests[0].outer[0] != 1);
 }
 

@@ -17,7 +17,13 @@ void accumulate(const Tensor& x, int64_t axis, const Tensor& result, Combine com
     const T* from = x.elements<T>().data() + start;
     T* to = result.elements<T>().data() + start;
     std::copy_n(from, step, to);
-    for (int64_t i = step; i < block; ++i) to[i] = combine(to[i - step], from[i]);
+    if (step > 1) {
+      for (int64_t i = step; i < block; ++i) to[i] = combine(to[i - step], from[i]);
+      continue;
+    }
+    // In a register, the total need not wait for its own store.
+    T total = from[0];
+    for (int64_t i = 1; i < block; ++i) to[i] = total = combine(total, from[i]);
   }
 }
 

@@ -10,33 +10,61 @@
 namespace foothill::ir {
 namespace {
 
+// Writes the positions of the first `k` of a row. `before` orders values; the position breaks ties.
+template <typename T, typename Before>
+void select_first(std::span<const T> row, int64_t k, Before before, Ints& order,
+                  int64_t* positions) {
+  const auto wins = [&](int64_t a, int64_t b) {
+    return before(row[a], row[b]) || (!before(row[b], row[a]) && a < b);
+  };
+  constexpr int64_t kSmallShare = 16;
+  const bool keeps_few = k * kSmallShare < std::ssize(row);
+  order.resize(keeps_few ? k : row.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (keeps_few) {
+    // A heap with its worst on top turns most elements away with one comparison.
+    std::ranges::make_heap(order, wins);
+    T worst = row[order[0]];
+    for (int64_t i = k; i < std::ssize(row); ++i) {
+      if (!before(row[i], worst)) continue;
+      std::ranges::pop_heap(order, wins);
+      order.back() = i;
+      std::ranges::push_heap(order, wins);
+      worst = row[order[0]];
+    }
+  } else {
+    std::nth_element(order.begin(), order.begin() + k, order.end(), wins);
+  }
+  std::sort(order.begin(), order.begin() + k, wins);
+  std::copy_n(order.begin(), k, positions);
+}
+
 // (x, k), with "largest" as the parameter. Gives the positions of the first k along the last axis.
 Tensors top_k(const RoutineArguments& arguments) {
   const Tensor& x = arguments.operands[0];
   const int64_t k = arguments.operands[1].at(0).as_int();
-  const uint64_t flip = arguments.parameters[0] != 0 ? UINT64_MAX : 0;
+
   Ints shape = x.shape();
   const int64_t length = std::exchange(shape.back(), k);
   expect(k <= length, "k is at most the length of the axis");
   const Tensor result(DType::kI64, shape);
   if (result.size() == 0) return {result};
 
-  const std::vector<uint64_t> keys = sort_keys(x);
-  // The position breaks ties.
-  std::vector<std::pair<uint64_t, int64_t>> row(length);
-  int64_t* positions = result.elements<int64_t>().data();
-  for (int64_t start = 0; start < x.size(); start += length) {
-    for (int64_t i = 0; i < length; ++i) row[i] = {keys[start + i] ^ flip, i};
-    // A small heap turns most elements away with one comparison.
-    constexpr int64_t kSmallShare = 16;
-    if (k * kSmallShare < length) {
-      std::partial_sort(row.begin(), row.begin() + k, row.end());
-    } else {
-      std::nth_element(row.begin(), row.begin() + k, row.end());
-      std::sort(row.begin(), row.begin() + k);
+  Ints order;
+  visit_dtype(x.dtype(), [&]<typename T>(T) {
+    // NaN is above every number.
+    const auto above = [](T a, T b) { return !(a <= b) && b == b; };
+    const auto below = [&](T a, T b) { return above(b, a); };
+    for (int64_t row = 0; row * length < x.size(); ++row) {
+      const auto values = x.elements<const T>().subspan(row * length, length);
+      int64_t* positions = result.elements<int64_t>().data() + row * k;
+      if (arguments.parameters[0] != 0) {
+        select_first(values, k, above, order, positions);
+      } else {
+        select_first(values, k, below, order, positions);
+      }
     }
-    for (int64_t i = 0; i < k; ++i) *positions++ = row[i].second;
-  }
+  });
   return {result};
 }
 
