@@ -186,6 +186,7 @@ class LoopKernel {
   Regs accumulate(Points points, Regs totals) {
     auto total = totals.begin();
     for (Point& point : points) {
+      prefetch_later_row(point);
       point.store(nest_.inner_stores);
       for (const ValueId id : reductions_) {
         Reg next = *total;
@@ -198,6 +199,27 @@ class LoopKernel {
       }
     }
     return totals;
+  }
+
+  // Sliding windows read their rows in an order that the processor does not foresee, which matters
+  // once the image is too large for its second-level cache.
+  void prefetch_later_row(Point& point) {
+    constexpr int64_t kFewestSteps = int64_t{1} << 16;
+    constexpr int64_t kBytesAhead = 32768;
+    if (along_inner_ || last_outer_ == 0 || product(nest_.extents()).range().high < kFewestSteps)
+      return;
+    for (const ValueId id : needed_values(nest_, inner_roots_)) {
+      const loops::Value& load = nest_.values[id];
+      const auto row = stride_along(load.expr, last_outer_ + 1).value_or(0).constant().value_or(0);
+      const bool slides = load.kind == ValueKind::kLoad && row > 0 &&
+                          stride_along(load.expr, last_outer_) == 1 &&
+                          uses_coordinate(load.expr, last_outer_ - 1);
+      const auto is_lookup = [&](ValueId other) { return other != load.mask; };
+      if (!slides || std::ranges::any_of(dependencies(load), is_lookup)) continue;
+      const auto row_bytes = row * static_cast<int64_t>(size_of(load.dtype));
+      const int64_t ahead = std::max<int64_t>(kBytesAhead / row_bytes, 2) * row_bytes;
+      emit_.prefetch(emit_.CreatePtrAdd(point.address(load), emit_.integer(ahead)), 1);
+    }
   }
 
   Reg add_term(Point& point, const loops::Value& reduction, ValueId id, Reg total) {
