@@ -4,9 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from harness import Result
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+
+from harness import Result
 from report import ratios_of
 
 
