@@ -25,7 +25,7 @@ Ints memory_order(Value value) {
   Ints moving = order;
   std::erase_if(moving, [&](int64_t axis) { return view.type.shape[axis] == 1; });
   Ints sorted = moving;
-  std::ranges::stable_sort(sorted, {}, source_axis);
+  std::ranges::sort(sorted, {}, [&](int64_t axis) { return std::pair(source_axis(axis), axis); });
   // Only the last axis decides whether loads are contiguous.
   if (moving.empty() || sorted.back() == moving.back()) return order;
   for (size_t i = 0; i < moving.size(); ++i) order[moving[i]] = sorted[i];
