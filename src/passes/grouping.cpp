@@ -63,8 +63,7 @@ class Grouper {
     if (is_reduction(node.op)) return GroupKind::kReduction;
     if (node.op == Op::kMatMul) return GroupKind::kMatMul;
     if (node.op == Op::kConcat && !is_stack(program_, node)) return GroupKind::kConcat;
-    const bool on_host = node.op == Op::kDims || info(node.op).op_class == ir::OpClass::kRuntime;
-    return on_host ? GroupKind::kHost : GroupKind::kMap;
+    return runs_on_host(node.op) ? GroupKind::kHost : GroupKind::kMap;
   }
 
   Reads reads_of(NodeId root) const {
@@ -184,6 +183,8 @@ class Grouper {
 };
 
 }  // namespace
+
+bool runs_on_host(Op op) { return op == Op::kDims || info(op).op_class == ir::OpClass::kRuntime; }
 
 Grouping group_roots(const ir::Program& program, const Storage& storage) {
   return Grouper(program, storage).run();

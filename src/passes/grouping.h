@@ -8,6 +8,9 @@
 
 namespace foothill::passes {
 
+// True for a primitive that the runtime carries out itself, with no kernel.
+bool runs_on_host(ir::Op op);
+
 enum class GroupKind : uint8_t {
   kMap,
   kReduction,

@@ -50,9 +50,8 @@ class Scheduler {
   BufferId buffer(NodeId id) {
     if (buffer_of_[id] >= 0) return buffer_of_[id];
     const ir::Node& node = program_[id];
-    const bool from_host = node.op == Op::kDims || info(node.op).op_class == ir::OpClass::kRuntime;
     const Home home = node.op == Op::kConstant ? Home::kConstant
-                      : from_host              ? Home::kOwned
+                      : runs_on_host(node.op)  ? Home::kOwned
                                                : Home::kSlot;
     plan_.buffers.push_back({home, 0, node.type.count() * size_of(node.type.dtype), node.value});
     return buffer_of_[id] = static_cast<BufferId>(plan_.buffers.size() - 1);

@@ -16,7 +16,7 @@ constexpr int64_t kTasksPerThread = 4;
 constexpr int64_t kChainBlockBytes = int64_t{32} << 10;
 constexpr int64_t kMatMulBlockBytes = int64_t{384} << 10;
 constexpr int64_t kFewestMatMulRows = 96;
-constexpr int64_t kSumBytes = 4;
+constexpr int64_t kLeftBytesPerStep = 4;
 constexpr int64_t kCacheLine = 64;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -100,10 +100,10 @@ class Launch {
     const int64_t panels = frame_.calls[0].panels;
     if (panels == 0) return;
     const Panels& shape = *step_.calls[0].panels;
-    const int64_t row_bytes = std::max<int64_t>(size(shape.depth) * kSumBytes, 1);
+    const int64_t depth = size(shape.depth);
+    const int64_t row_bytes = std::max<int64_t>(depth * kLeftBytesPerStep, 1);
     const int64_t cached_rows = std::max(kMatMulBlockBytes / row_bytes, kFewestMatMulRows);
     int64_t blocks = divide_up(rows_, cached_rows);
-    const int64_t depth = size(shape.depth);
     const int64_t columns = size(shape.columns);
     if (rows_ * (depth + columns) >= depth * columns) {
       blocks = round_up(blocks, threads_);

@@ -253,7 +253,7 @@ class LoopKernel {
         }
         total = emit_.CreateExtractElement(total, uint64_t{0});
       }
-      points[i / count].set_reduction(id, total);
+      points[i / count].set_value(id, total);
     }
   }
 

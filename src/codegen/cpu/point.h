@@ -25,8 +25,8 @@ class Point {
 
   // A scalar if it is the same in every lane.
   Reg value(loops::ValueId id);
-  void set_reduction(loops::ValueId id, Reg result) { values_[id] = result; }
-  void set_load(loops::ValueId id, Reg loaded) { values_[id] = loaded; }
+  // Supplies what the schedule computed itself: a finished reduction, or a transposed load.
+  void set_value(loops::ValueId id, Reg result) { values_[id] = result; }
   void store(const std::vector<loops::Store>& stores);
   // The same for points that differ by one step of a loop along which the store is contiguous.
   static void store_interleaved(std::vector<Point>& points, const loops::Store& store);

@@ -105,8 +105,8 @@ class RowKernel {
       Point point =
           outside.at(row_loop_, emit_.add(row, offset)).across(column_loop_, column, lanes_, tail);
       for (size_t i = 0; i < loads.size(); ++i) {
-        point.set_load(loads[i],
-                       emit_.CreateLoad(types[i], emit_.CreateGEP(types[i], squares[i], offset)));
+        point.set_value(loads[i],
+                        emit_.CreateLoad(types[i], emit_.CreateGEP(types[i], squares[i], offset)));
       }
       point.store(nest_.outer_stores);
     });

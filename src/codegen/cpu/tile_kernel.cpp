@@ -308,7 +308,7 @@ class TileKernel {
       row.hoist(stored_values(nest_.outer_stores), nest_.outer_stores);
       emit_.loop(emit_.integer(0), tile.panel.columns, lanes, [&](Reg column) {
         Point point = columns_from(row, tile.panel, column, lanes, true);
-        point.set_reduction(
+        point.set_value(
             matmul_, emit_.CreateAlignedLoad(type, sums_at(tile.sums, offset, column), alignment));
         point.store(nest_.outer_stores);
       });
