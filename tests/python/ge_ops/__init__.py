@@ -1,5 +1,8 @@
 """What each GE operator should give, worked out with NumPy. test_ge_ops.py runs the cases."""
 
-from ge_ops import elementwise, movement, reductions
+import importlib
+import pkgutil
 
-__all__ = ["elementwise", "movement", "reductions"]
+# Importing a module registers its cases.
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{module.name}")

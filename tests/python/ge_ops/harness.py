@@ -34,11 +34,15 @@ def ints(values, dtype=np.int64):
 @dataclass
 class Case:
     inputs: list
-    expected: object  # An array, or a list of them.
+    # An array or a list of them. Where no one answer is right (random numbers, decompositions), a
+    # function instead: it is called with the outputs, and asserts what must hold of them.
+    expected: object
     attributes: dict = field(default_factory=dict)
     # Errors count relative to the result plus this, for formulas whose terms cancel.
     magnitude: float = 0
     exact: bool = False  # Every bit, but for which NaN.
+    # The relative error of `expected` itself, where that is more than a float64's rounding.
+    reference_error: float = 0
 
     def modes(self):
         # Sizes work alike for every type, so other types spare the compiler the repeats.
@@ -127,7 +131,7 @@ def run(name, inputs, attributes, mode):
     return ge.load(builder.build_and_reset()).run(feeds)
 
 
-def assert_close(actual, expected, magnitude=0, exact=False):
+def assert_close(actual, expected, magnitude=0, exact=False, reference_error=0):
     expected = np.asarray(expected)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     if not is_float(expected.dtype):
@@ -137,20 +141,26 @@ def assert_close(actual, expected, magnitude=0, exact=False):
         zeros = wide(expected) == 0
         np.testing.assert_array_equal(*(np.signbit(wide(x)[zeros]) for x in (actual, expected)))
     else:
-        tolerance = TOLERANCES[expected.dtype.name]
+        tolerance = TOLERANCES[expected.dtype.name] + reference_error
         spacing = float(ml_dtypes.finfo(expected.dtype).smallest_subnormal)
         np.testing.assert_allclose(
             wide(actual), wide(expected), rtol=tolerance, atol=tolerance * magnitude + spacing
         )
 
 
-def check(name, case):
+def check_outputs(outputs, case):
+    if callable(case.expected):
+        assert case.expected(*outputs) is None, "a property check must assert, not return"
+        return
     expected = case.expected if isinstance(case.expected, list) else [case.expected]
+    for actual, wanted in zip(outputs, expected, strict=True):
+        assert_close(actual, wanted, case.magnitude, case.exact, case.reference_error)
+
+
+def check(name, case):
     for mode in case.modes():
         try:
-            outputs = run(name, case.inputs, case.attributes, mode)
-            for actual, wanted in zip(outputs, expected, strict=True):
-                assert_close(actual, wanted, case.magnitude, case.exact)
+            check_outputs(run(name, case.inputs, case.attributes, mode), case)
         except (AssertionError, ge.Error) as error:
             error.add_note(f"in {mode} mode, for {case.attributes} and {case.inputs}")
             raise
