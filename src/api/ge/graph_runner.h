@@ -5,8 +5,9 @@
 #include <atomic>
 #include <vector>
 
+#include "api/ge/spare_outputs.h"
 #include "api/ge/tensor_state.h"
-#include "compiler/model.h"
+#include "api/session.h"
 
 namespace foothill::api {
 
@@ -38,23 +39,35 @@ size_t for_each_input(const graph::Graph& graph, const std::vector<ge::Tensor>& 
   return count;
 }
 
-// Thread-safe. It keeps the shapes and descriptions that the last run converted, because making
-// them again takes longer than a small graph does. It keeps none of the client's bytes.
+// Thread-safe. It keeps the model, shapes and descriptions of the last run, because finding and
+// making them again takes longer than a small graph does. It keeps none of the client's bytes.
 class GraphRunner {
  public:
   // Changes `outputs` only if it succeeds. They may be the same list as `inputs`.
-  void run(const Model& model, const std::vector<ge::Tensor>& inputs,
+  void run(const Session& session, uint32_t graph_id, const std::vector<ge::Tensor>& inputs,
            std::vector<ge::Tensor>& outputs);
+  // Call after a graph of the session has been removed or replaced.
+  void forget();
 
  private:
-  struct Conversions {
+  struct Run {
+    uint32_t graph_id = 0;
+    std::shared_ptr<const Model> model;
     Tensors inputs;
+    size_t input_count = 0;
+    bool inputs_are_as_declared = false;  // With every size fixed.
     std::vector<ge::TensorDesc> outputs;
+    int runs_as_declared = 0;             // Counts up to the run that looks for `spare`.
+    std::unique_ptr<SpareOutputs> spare;  // For inputs that are as declared.
+
+    void feed(const std::vector<ge::Tensor>& given, Tensors& aligned_copies);
+    std::vector<ge::Tensor> fresh_outputs();
   };
   class Loan;
 
   std::atomic<bool> is_lent_ = false;
-  Conversions last_;
+  std::atomic<bool> is_stale_ = false;
+  Run last_;
 };
 
 }  // namespace foothill::api

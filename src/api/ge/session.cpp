@@ -66,6 +66,7 @@ class SessionState {
     return call_on_graph(graph_id, [&](Session& session) {
       take(graph_id);
       session.remove_graph(graph_id);
+      runner_.forget();
     });
   }
 
@@ -75,6 +76,7 @@ class SessionState {
     return call_on_graph(graph_id, [&](Session& session) {
       if (const Kept kept = unsettled(graph_id); kept.first_model != nullptr) {
         session.replace_graph(graph_id, kept.first_model.get(), to_engine(*kept.graph));
+        runner_.forget();
         settle(graph_id, kept.first_model.get());
       }
       body(session);
@@ -84,8 +86,10 @@ class SessionState {
   ge::Status run(uint32_t graph_id, const std::vector<ge::Tensor>& inputs,
                  std::vector<ge::Tensor>& outputs) noexcept {
     return use(graph_id,
-               [&](Session& session) { runner_.run(*session.model(graph_id), inputs, outputs); });
+               [&](Session& session) { runner_.run(session, graph_id, inputs, outputs); });
   }
+
+  void forget_last_run() { runner_.forget(); }
 
  private:
   struct Kept {
@@ -212,6 +216,7 @@ Status Session::BuildGraph(uint32_t graph_id, const std::vector<Tensor>& inputs)
         [&](size_t, const Tensor& input) { specs.push_back(api::to_spec(input.GetTensorDesc())); },
         [&](size_t i) { specs.push_back(model->graph().inputs[i].spec); });
     session.compile_graph_for(graph_id, specs);
+    state_->forget_last_run();
   });
 }
 

@@ -131,6 +131,46 @@ TEST_F(Sessions, ARunKeepsNoneOfTheClientsBytes) {
   EXPECT_TRUE(released);
 }
 
+Graph negation_of_two() {
+  const op::Data x = input("x", {2});
+  return graph_of({x}, {op::Neg().set_input_x(x)});
+}
+
+TEST_F(Sessions, SmallResultsAreUsedAgainOnlyWhenNothingHoldsThem) {
+  ASSERT_EQ(session.AddGraph(0, negation_of_two()), SUCCESS);
+  std::vector<Tensor> held;
+  std::vector<std::unique_ptr<uint8_t[], Tensor::DeleteFunc>> taken;
+  std::vector<Tensor> outputs;
+  for (int i = 0; i < 40; ++i) {
+    const auto value = static_cast<float>(i);
+    ASSERT_EQ(session.RunGraph(0, {floats({value, 1})}, outputs), SUCCESS);
+    ASSERT_EQ(elements(outputs[0]), (Floats{-value, -1}));
+    ASSERT_EQ(outputs[0].GetDataType(), DT_FLOAT);
+    if (i % 8 == 0) held.push_back(outputs[0]);
+    if (i % 8 == 2) taken.push_back(outputs[0].ResetData());
+    if (i % 8 == 4) outputs[0].SetDataType(DT_INT32);
+    if (i % 8 == 6) outputs[0].SetData(std::vector<uint8_t>(8));
+  }
+  for (size_t i = 0; i < held.size(); ++i) {
+    EXPECT_EQ(elements(held[i])[0], -8.0F * i);
+    EXPECT_EQ(*reinterpret_cast<const float*>(taken[i].get()), -8.0F * i - 2);
+  }
+  EXPECT_EQ(elements(run(0, {floats({1, 2, 3})})[0]), (Floats{-1, -2, -3}));
+  for (int i = 0; i < 4; ++i) ASSERT_EQ(session.RunGraph(0, outputs, outputs), SUCCESS);
+  EXPECT_EQ(elements(outputs[0]), (Floats{-39, -1}));
+}
+
+TEST_F(Sessions, AnIdThatIsUsedAgainRunsTheNewGraph) {
+  ASSERT_EQ(session.AddGraph(0, negation_of_two()), SUCCESS);
+  for (int i = 0; i < 4; ++i) run(0, {floats({1, 2})});
+  ASSERT_EQ(session.RemoveGraph(0), SUCCESS);
+  std::vector<Tensor> outputs;
+  EXPECT_EQ(session.RunGraph(0, {floats({1, 2})}, outputs), status::kNoSuchGraph);
+  const op::Data x = input("x", {2});
+  ASSERT_EQ(session.AddGraphWithCopy(0, graph_of({x}, {op::Square().set_input_x(x)})), SUCCESS);
+  EXPECT_EQ(elements(run(0, {floats({1, 2})})[0]), (Floats{1, 4}));
+}
+
 TEST_F(Sessions, BuildGraphFindsErrorsWithoutData) {
   ASSERT_EQ(session.AddGraph(0, sum_graph()), SUCCESS);
   const Tensor two(TensorDesc(Shape({2})));
