@@ -1,9 +1,6 @@
-"""Every GE operator against NumPy, and its prototype against GE's."""
+"""Every GE operator against NumPy. test_ge_catalogue.py checks the prototypes."""
 
 import itertools
-import json
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +9,6 @@ from ge_ops.harness import CASES, INT64_MAX, INT64_MIN, check
 
 import ge
 from ge.es import GraphBuilder, ops
-
-CATALOGUE = Path(__file__).parents[3] / "shared/reference/operators.jsonl"
-OUR_OWN_OPERATORS = {"ConstLike"}
 
 
 def test_every_operator_has_cases():
@@ -28,32 +22,6 @@ def test_operator_matches_numpy(name):
     assert examples
     for case in examples:
         check(name, case)
-
-
-def our_prototypes():
-    listing = subprocess.check_output(["foothill", "ops", "--json"])
-    return {row["name"]: row for row in json.loads(listing) if row["domain"] == "ge"}
-
-
-def interface(row, attributes):
-    def default(attribute):
-        value = attribute.get("default")
-        return value.removeprefix("DT_").lower() if attribute["type"] == "Type" else value
-
-    ports = [[(port["name"], port["kind"]) for port in row[side]] for side in ("inputs", "outputs")]
-    described = [
-        (a["name"], a["type"], bool(a.get("required")), default(a)) for a in row[attributes]
-    ]
-    return row["header"], ports, described
-
-
-@pytest.mark.skipif(not CATALOGUE.exists(), reason="there is no catalogue of GE's prototypes")
-def test_prototypes_match_the_catalogue():
-    theirs = {row["name"]: row for row in map(json.loads, CATALOGUE.read_text().splitlines())}
-    ours = our_prototypes()
-    assert ours.keys() - theirs.keys() == OUR_OWN_OPERATORS
-    for name in sorted(ours.keys() - OUR_OWN_OPERATORS):
-        assert interface(ours[name], "attributes") == interface(theirs[name], "attrs"), name
 
 
 def with_fed_sizes(function, *lengths):
