@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ir/program.h"
+#include "ir/workers.h"
 #include "support/tensor.h"
 
 namespace foothill::ir {
@@ -17,6 +18,7 @@ struct RoutineArguments {
   // Runs one of the call's regions, and gives tensors that the routine then owns.
   std::function<Tensors(size_t region, std::span<const Tensor> inputs)> run_region;
   const Call& call;
+  Workers workers;
 };
 
 using RoutineFunction = Tensors (*)(const RoutineArguments&);

@@ -7,6 +7,7 @@
 #include "ir/routine.h"
 #include "runtime/launch.h"
 #include "runtime/supplied_outputs.h"
+#include "runtime/thread_pool.h"
 
 namespace foothill::runtime {
 
@@ -184,7 +185,7 @@ class Executor::Run {
                                         [&](size_t region, std::span<const Tensor> inputs) {
                                           return step.regions[region](inputs);
                                         },
-                                        call});
+                                        call, ir::Workers(executor_.threads_, run_tasks)});
     ir::bind_results(call, results, step.symbols_before, frame_.symbols);
     return results;
   }
