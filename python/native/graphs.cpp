@@ -1,4 +1,5 @@
 // Graphs, as `ge.es` assembles them and as users hold them.
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -8,6 +9,7 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "compiler/model.h"
+#include "graph/ge_formats.h"
 #include "graph/ge_types.h"
 
 namespace foothill::python {
@@ -70,6 +72,26 @@ struct Draft {
     node.attributes = attributes.values;
     graph.nodes.push_back(std::move(node));
   }
+  // These three add to the last node.
+  void set_formats(const std::map<std::string, int64_t>& inputs,
+                   const std::map<std::string, int64_t>& outputs) {
+    const auto named = [](const std::map<std::string, int64_t>& numbers) {
+      graph::Formats formats;
+      for (const auto& [port, number] : numbers) {
+        const std::string_view name = graph::format_name(number);
+        if (name != graph::kPlainFormat) formats.emplace(port, name);
+      }
+      return formats;
+    };
+    graph.nodes.back().input_formats = named(inputs);
+    graph.nodes.back().output_formats = named(outputs);
+  }
+  void set_control_inputs(const graph::Strings& names) {
+    graph.nodes.back().control_inputs = names;
+  }
+  void declare(nb::handle dtype, const Ints& sizes) {
+    graph.nodes.back().declared = graph::TensorSpec::from_sizes(dtype_from_python(dtype), sizes);
+  }
   void add_output(const std::string& name, const std::string& value) {
     graph.outputs.push_back({name, value});
   }
@@ -116,6 +138,9 @@ void bind_graphs(nb::module_& module) {
       .def("add_input", &Draft::add_input)
       .def("add_constant", &Draft::add_constant)
       .def("add_node", &Draft::add_node)
+      .def("set_formats", &Draft::set_formats)
+      .def("set_control_inputs", &Draft::set_control_inputs)
+      .def("declare", &Draft::declare)
       .def("add_output", &Draft::add_output)
       .def("finish", &Draft::finish);
 

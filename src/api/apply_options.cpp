@@ -216,25 +216,27 @@ void drop_unneeded_nodes(Graph& graph) {
       if (!value.empty()) producers.emplace(value, i);
     }
   }
+  std::unordered_map<std::string, size_t> positions;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) positions.emplace(graph.nodes[i].name, i);
   std::vector<bool> needed(graph.nodes.size());
   std::unordered_set<std::string> used;
-  Strings pending;
-  for (const graph::Output& output : graph.outputs) pending.push_back(output.value);
+  std::vector<size_t> pending;
+  const auto need = [&](const auto& nodes, const std::string& name) {
+    const auto found = nodes.find(name);
+    if (found == nodes.end() || needed[found->second]) return;
+    needed[found->second] = true;
+    pending.push_back(found->second);
+  };
+  const auto use = [&](const std::string& value) {
+    used.insert(value);
+    need(producers, value);
+  };
+  for (const graph::Output& output : graph.outputs) use(output.value);
   while (!pending.empty()) {
-    const auto producer = producers.find(pending.back());
-    used.insert(std::move(pending.back()));
+    const Node& node = graph.nodes[pending.back()];
     pending.pop_back();
-    if (producer == producers.end() || needed[producer->second]) continue;
-    needed[producer->second] = true;
-    const Node& node = graph.nodes[producer->second];
-    for (const graph::Argument& argument : node.inputs) pending.push_back(argument.value);
-    for (const auto& [name, attribute] : node.attributes) {
-      const auto* const subgraph = std::get_if<graph::GraphPtr>(&attribute);
-      if (subgraph == nullptr || *subgraph == nullptr) continue;
-      for (std::string& value : graph::captured_values(**subgraph)) {
-        pending.push_back(std::move(value));
-      }
-    }
+    std::ranges::for_each(graph::used_values(node), use);
+    for (const std::string& name : node.control_inputs) need(positions, name);
   }
   std::vector<Node> kept;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {

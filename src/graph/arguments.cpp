@@ -1,6 +1,7 @@
 #include "graph/arguments.h"
 
 #include <algorithm>
+#include <set>
 
 #include "graph/registry.h"
 
@@ -42,7 +43,11 @@ std::vector<Strings> match_inputs(const Node& node, const OpDef& def) {
   }
   for (size_t i = 0; i < ports.size(); ++i) {
     const PortDef& port = def.inputs[i];
-    if (port.kind == PortKind::kRequired && ports[i].empty()) {
+    if (port.unlinked && !ports[i].empty()) {
+      fail(format("its input {} is connected, but is only there to be described", port.name),
+           "remove the link; give a Variable its value with Assign");
+    }
+    if (port.kind == PortKind::kRequired && !port.unlinked && ports[i].empty()) {
       fail(format("its input {} is not connected", port.name),
            format("connect {} to a graph input, a constant or another node's output", port.name));
     }
@@ -54,8 +59,29 @@ std::vector<Strings> match_inputs(const Node& node, const OpDef& def) {
   return ports;
 }
 
+Strings subgraphs_at(const Node& node, const PortDef& port) {
+  const auto holds_graph = [&](const std::string& name) {
+    const auto found = node.attributes.find(name);
+    const auto* graph =
+        found == node.attributes.end() ? nullptr : std::get_if<GraphPtr>(&found->second);
+    return graph != nullptr && *graph != nullptr;
+  };
+  Strings names;
+  if (port.kind != PortKind::kDynamic && holds_graph(port.name)) names.push_back(port.name);
+  while (port.kind == PortKind::kDynamic && holds_graph(format("{}{}", port.name, names.size()))) {
+    names.push_back(format("{}{}", port.name, names.size()));
+  }
+  if (names.empty()) fail(format("its subgraph {} is not set", port.name), "give it a graph");
+  return names;
+}
+
 std::vector<std::optional<Attribute>> match_attributes(const Node& node, const OpDef& def) {
+  std::set<std::string> subgraphs;
+  for (const PortDef& port : def.subgraphs) {
+    for (std::string& name : subgraphs_at(node, port)) subgraphs.insert(std::move(name));
+  }
   for (const auto& [name, value] : node.attributes) {
+    if (subgraphs.contains(name)) continue;
     if (std::ranges::find(def.attributes, name, &AttrDef::name) == def.attributes.end()) {
       fail_unsupported(format("the operator has no attribute {}", quote(name)),
                        format("set only its attributes: {}", names_of(def.attributes)));

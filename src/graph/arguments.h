@@ -11,6 +11,10 @@ namespace foothill::graph {
 // The names of the values at each input port. Fails if a required one is unconnected.
 std::vector<Strings> match_inputs(const Node& node, const OpDef& def);
 
+// The attributes that hold the subgraphs of one port: "body", or "branches0", "branches1" and so
+// on. Fails if there is none.
+Strings subgraphs_at(const Node& node, const PortDef& port);
+
 // The value or default of each declared attribute. Fails on a missing or an undeclared one.
 std::vector<std::optional<Attribute>> match_attributes(const Node& node, const OpDef& def);
 

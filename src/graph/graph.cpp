@@ -12,20 +12,6 @@ namespace {
 
 constexpr int64_t kUnknownRank = -2;
 
-// The node's arguments, and what its subgraphs capture.
-Strings used_values(const Node& node) {
-  Strings names;
-  for (const Argument& argument : node.inputs) {
-    if (!argument.value.empty()) names.push_back(argument.value);
-  }
-  for (const auto& [name, attribute] : node.attributes) {
-    const auto* subgraph = std::get_if<GraphPtr>(&attribute);
-    if (subgraph == nullptr || *subgraph == nullptr) continue;
-    for (std::string& captured : captured_values(**subgraph)) names.push_back(std::move(captured));
-  }
-  return names;
-}
-
 constexpr size_t kNoNode = SIZE_MAX;
 using Producers = std::unordered_map<std::string_view, size_t>;
 
@@ -48,22 +34,70 @@ Producers find_producers(const Graph& graph) {
   return producers;
 }
 
+// For each node, the nodes that wait for it.
+using Edges = std::vector<std::vector<size_t>>;
+
+void add_control_edges(const Graph& graph, Edges& edges) {
+  std::unordered_multimap<std::string_view, size_t> positions;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string& name : graph.nodes[i].control_inputs) {
+      if (positions.empty()) {
+        for (size_t j = 0; j < graph.nodes.size(); ++j) positions.emplace(graph.nodes[j].name, j);
+      }
+      if (positions.count(name) != 1) {
+        throw Error(ErrorKind::kInvalid,
+                    {format("it waits for {}, but {} nodes have that name", quote(name),
+                            positions.count(name)),
+                     "give each node a name of its own"},
+                    describe(graph.nodes[i]));
+      }
+      edges[positions.find(name)->second].push_back(i);
+    }
+  }
+}
+
+Edges find_edges(const Graph& graph, const Strings& outer_values) {
+  const Producers producers = find_producers(graph);
+  const std::unordered_set<std::string_view> outer(outer_values.begin(), outer_values.end());
+  Edges edges(graph.nodes.size());
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string& name : used_values(graph.nodes[i])) {
+      const auto found = producers.find(name);
+      if (found == producers.end() && !outer.contains(name)) {
+        throw Error(ErrorKind::kInvalid,
+                    {format("its input {} is not produced by anything", quote(name)),
+                     "connect it to a graph input, a constant or another node's output"},
+                    describe(graph.nodes[i]));
+      }
+      if (found != producers.end() && found->second != kNoNode) edges[found->second].push_back(i);
+    }
+  }
+  for (const Output& output : graph.outputs) {
+    if (!producers.contains(output.value) && !outer.contains(output.value)) {
+      fail(format("the output {} is not produced by anything", quote(output.name)),
+           "name the output of a node in the graph");
+    }
+  }
+  add_control_edges(graph, edges);
+  return edges;
+}
+
 // Walks back from a node that is still waiting until it meets itself.
-[[noreturn]] void fail_on_cycle(const Graph& graph, const Producers& producers,
+[[noreturn]] void fail_on_cycle(const Graph& graph, const Edges& edges,
                                 const std::vector<size_t>& waiting) {
   constexpr size_t kMostNamed = 8;
+  std::vector<size_t> awaited(graph.nodes.size());
+  for (size_t i = 0; i < edges.size(); ++i) {
+    if (waiting[i] == 0) continue;
+    for (const size_t consumer : edges[i]) awaited[consumer] = i;
+  }
   std::vector<size_t> path;
   std::vector<bool> visited(graph.nodes.size());
   size_t node = std::ranges::max_element(waiting) - waiting.begin();
   while (!visited[node]) {
     visited[node] = true;
     path.push_back(node);
-    for (const std::string& name : used_values(graph.nodes[path.back()])) {
-      const auto found = producers.find(name);
-      if (found != producers.end() && found->second != kNoNode && waiting[found->second] > 0) {
-        node = found->second;
-      }
-    }
+    node = awaited[node];
   }
   Strings names;
   for (auto step = std::ranges::find(path, node); step != path.end(); ++step) {
@@ -112,6 +146,19 @@ std::string describe(const Node& node) {
   return format("node {} ({})", quote(node.name), node.type);
 }
 
+Strings used_values(const Node& node) {
+  Strings names;
+  for (const Argument& argument : node.inputs) {
+    if (!argument.value.empty()) names.push_back(argument.value);
+  }
+  for (const auto& [name, attribute] : node.attributes) {
+    const auto* subgraph = std::get_if<GraphPtr>(&attribute);
+    if (subgraph == nullptr || *subgraph == nullptr) continue;
+    for (std::string& captured : captured_values(**subgraph)) names.push_back(std::move(captured));
+  }
+  return names;
+}
+
 Strings captured_values(const Graph& graph) {
   const Producers producers = find_producers(graph);
   Strings captured;
@@ -124,43 +171,29 @@ Strings captured_values(const Graph& graph) {
   return captured;
 }
 
-std::vector<size_t> sorted_nodes(const Graph& graph, const Strings& outer_values) {
-  const Producers producers = find_producers(graph);
-  const std::unordered_set<std::string_view> outer(outer_values.begin(), outer_values.end());
-  std::vector<std::vector<size_t>> consumers(graph.nodes.size());
+std::vector<size_t> sorted_nodes(const Graph& graph, const Strings& outer_values,
+                                 const std::vector<bool>& late) {
+  const Edges edges = find_edges(graph, outer_values);
   std::vector<size_t> waiting(graph.nodes.size());
-  // The earliest ready node goes first, which keeps the user's order wherever that is valid.
-  std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
-  for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    for (const std::string& name : used_values(graph.nodes[i])) {
-      const auto found = producers.find(name);
-      if (found == producers.end() && !outer.contains(name)) {
-        throw Error(ErrorKind::kInvalid,
-                    {format("its input {} is not produced by anything", quote(name)),
-                     "connect it to a graph input, a constant or another node's output"},
-                    describe(graph.nodes[i]));
-      }
-      if (found == producers.end() || found->second == kNoNode) continue;
-      consumers[found->second].push_back(i);
-      ++waiting[i];
-    }
-    if (waiting[i] == 0) ready.push(i);
+  for (const auto& consumers : edges) {
+    for (const size_t consumer : consumers) ++waiting[consumer];
   }
-  for (const Output& output : graph.outputs) {
-    if (!producers.contains(output.value) && !outer.contains(output.value)) {
-      fail(format("the output {} is not produced by anything", quote(output.name)),
-           "name the output of a node in the graph");
-    }
+  // The earliest ready node goes first, which keeps the user's order wherever that is valid.
+  using Turn = std::pair<bool, size_t>;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> ready;
+  const auto release = [&](size_t node) { ready.emplace(!late.empty() && late[node], node); };
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    if (waiting[i] == 0) release(i);
   }
   std::vector<size_t> order;
   while (!ready.empty()) {
-    order.push_back(ready.top());
+    order.push_back(ready.top().second);
     ready.pop();
-    for (const size_t consumer : consumers[order.back()]) {
-      if (--waiting[consumer] == 0) ready.push(consumer);
+    for (const size_t consumer : edges[order.back()]) {
+      if (--waiting[consumer] == 0) release(consumer);
     }
   }
-  if (order.size() < graph.nodes.size()) fail_on_cycle(graph, producers, waiting);
+  if (order.size() < graph.nodes.size()) fail_on_cycle(graph, edges, waiting);
   return order;
 }
 

@@ -52,6 +52,13 @@ using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 inline constexpr std::string_view kGeDomain = "ge";
 inline constexpr std::string_view kOnnxDomain = "onnx";
+// Operators that only rewrites make. They are never listed or saved.
+inline constexpr std::string_view kInternalDomain = "internal";
+
+// GE's names of layouts ("NCHW", "HWCN", ...) by port. The elements of a dynamic port are "x0",
+// "x1" and so on. A port that is not listed is "ND".
+using Formats = std::map<std::string, std::string, std::less<>>;
+inline constexpr std::string_view kPlainFormat = "ND";
 
 struct Argument {
   // The operator's input. A dynamic input takes all the arguments that name it, in order. If
@@ -71,6 +78,12 @@ struct Node {
   // The computation of a user's operator, once its compile callback has run. Its inputs are the
   // node's present arguments, and their specs are the ones that the callback saw.
   GraphPtr body;
+  Formats input_formats;
+  Formats output_formats;
+  Strings control_inputs;  // The names of nodes of the same graph that must run first.
+  // What a Variable holds. Every other type and shape is inferred.
+  std::optional<TensorSpec> declared;
+  const Node* original = nullptr;  // In a rewritten graph, the user's node. It is never saved.
 };
 
 // `node "ffn/up" (MatMul)`, as every message names a node.
@@ -79,7 +92,8 @@ std::string describe(const Node& node);
 struct Input {
   std::string name;
   TensorSpec spec;
-  Tensor default_value;  // If present, the input need not be fed.
+  Tensor default_value;       // If present, the input need not be fed.
+  bool is_reference = false;  // GE's RefData: an update in place changes the caller's tensor.
 };
 
 struct Output {
@@ -101,11 +115,16 @@ struct Graph {
   std::vector<Output> outputs;
 };
 
+// The node's arguments, and what its subgraphs capture.
+Strings used_values(const Node& node);
+
 // The names that `graph` and its subgraphs use but do not define, each once.
 Strings captured_values(const Graph& graph);
 
 // Positions in `graph.nodes`, producers first. Fails on a cycle, a value defined twice, or a value
-// that nothing defines and that is not among `outer_values`.
-std::vector<size_t> sorted_nodes(const Graph& graph, const Strings& outer_values = {});
+// that nothing defines and that is not among `outer_values`. Control edges count too. The nodes
+// that are marked in `late` wait until no other is ready.
+std::vector<size_t> sorted_nodes(const Graph& graph, const Strings& outer_values = {},
+                                 const std::vector<bool>& late = {});
 
 }  // namespace foothill::graph

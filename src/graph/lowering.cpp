@@ -138,7 +138,8 @@ ir::Values Scope::lower_custom(const Node& node, const OpDef* def) {
     for (size_t i = 0; i < std::min(specs.size(), computed.inputs.size()); ++i) {
       computed.inputs[i].spec = specs[i];
     }
-    body = bodies_[&node] = std::make_shared<const Graph>(std::move(computed));
+    body = bodies_[node.original != nullptr ? node.original : &node] =
+        std::make_shared<const Graph>(std::move(computed));
   }
   for (size_t i = 0; i < std::min(inputs.size(), body->inputs.size()); ++i) {
     check_body_input(body->inputs[i], inputs[i]);

@@ -15,7 +15,8 @@ static_assert(std::endian::native == std::endian::little, "files hold numbers as
 
 // Like PNG's, it does not survive a transfer that treats the file as text.
 inline constexpr std::array<char, 8> kMagic = {'\x89', 'F', 'H', 'M', '\r', '\n', '\x1a', '\n'};
-inline constexpr uint64_t kVersion = 1;
+// The newest. A file has the lowest version that can hold its graph.
+inline constexpr uint64_t kVersion = 2;
 
 // Every version keeps the first three fields and the checksum, so that any release can tell a
 // newer file from a damaged one.

@@ -159,10 +159,26 @@ class Reader {
     return {read(*argument.port()), read(*argument.value())};
   }
 
+  template <typename Table>
+  TensorSpec read_spec(const Table& stored) {
+    TensorSpec spec{read_dtype(*stored.dtype()), std::nullopt};
+    if (stored.dims() != nullptr) spec.dims = read_each(*stored.dims());
+    return spec;
+  }
+
   Input read(const schema::Input& input) {
-    TensorSpec spec{read_dtype(*input.dtype()), std::nullopt};
-    if (input.dims() != nullptr) spec.dims = read_each(*input.dims());
-    return {read(*input.name()), std::move(spec), read(*input.default_value())};
+    return {read(*input.name()), read_spec(input), read(*input.default_value()),
+            input.is_reference()};
+  }
+
+  std::pair<std::string, std::string> read(const schema::PortFormat& entry) {
+    return {read(*entry.port()), read(*entry.format())};
+  }
+
+  Formats read_formats(const Vector<Offset<schema::PortFormat>>* stored) {
+    if (stored == nullptr) return {};
+    const auto entries = read_each(*stored);
+    return {entries.begin(), entries.end()};
   }
 
   Attribute read_value(const schema::Attribute& stored) {
@@ -215,7 +231,11 @@ class Reader {
               .version = stored.version(),
               .inputs = read_each(*stored.inputs()),
               .outputs = read_each(*stored.outputs()),
-              .body = read_subgraph(stored.body())};
+              .body = read_subgraph(stored.body()),
+              .input_formats = read_formats(stored.input_formats()),
+              .output_formats = read_formats(stored.output_formats())};
+    if (const auto* names = stored.control_inputs()) node.control_inputs = read_each(*names);
+    if (const auto* spec = stored.declared()) node.declared = read_spec(*spec);
     for (const schema::Attribute* attribute : *stored.attributes()) {
       node.attributes.emplace(read(*attribute->name()), read_value(*attribute));
     }

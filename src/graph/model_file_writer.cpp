@@ -79,7 +79,7 @@ class Writer {
     const size_t graph_size =
         graph_section.size() + (padding.size() / layout::kAlignment * layout::kAlignment);
     pieces_.insert(pieces_.end(), weights_.pieces().begin(), weights_.pieces().end());
-    header_ = {layout::kMagic, layout::kVersion, sizeof(checksum_), graph_size};
+    header_ = {layout::kMagic, version_, sizeof(checksum_), graph_size};
     for (const Piece piece : pieces_) header_.file_size += piece.size();
     checksum_ = layout::checksum(pieces_);
     pieces_.push_back(std::as_bytes(std::span(&checksum_, 1)));
@@ -95,6 +95,8 @@ class Writer {
   template <typename T>
   using List = Offset<flatbuffers::Vector<T>>;
   using StoredValue = std::pair<schema::Value, Offset<void>>;
+
+  void need_version(uint64_t version) { version_ = std::max(version_, version); }
 
   // FlatBuffers has 32-bit offsets, and only asserts that they suffice.
   void make_room(size_t bytes) const {
@@ -168,7 +170,34 @@ class Writer {
     const auto dtype = write(input.spec.dtype);
     List<Offset<schema::Dim>> dims;
     if (input.spec.dims) dims = write_each(*input.spec.dims);
-    return schema::CreateInput(builder_, name, dtype, dims, write(input.default_value));
+    const auto default_value = write(input.default_value);
+    if (input.is_reference) need_version(2);
+    return schema::CreateInput(builder_, name, dtype, dims, default_value, input.is_reference);
+  }
+
+  Offset<schema::TensorSpec> write(const TensorSpec& spec) {
+    need_version(2);
+    const auto dtype = write(spec.dtype);
+    List<Offset<schema::Dim>> dims;
+    if (spec.dims) dims = write_each(*spec.dims);
+    return schema::CreateTensorSpec(builder_, dtype, dims);
+  }
+
+  List<Offset<schema::PortFormat>> write_formats(const Formats& formats) {
+    if (formats.empty()) return {};
+    need_version(2);
+    std::vector<Offset<schema::PortFormat>> entries;
+    for (const auto& [port, layout] : formats) {
+      const auto name = write(port);
+      entries.push_back(schema::CreatePortFormat(builder_, name, write(layout)));
+    }
+    return write_vector(entries);
+  }
+
+  List<Offset<flatbuffers::String>> write_control_inputs(const Strings& names) {
+    if (names.empty()) return {};
+    need_version(2);
+    return write_each(names);
   }
 
   Offset<schema::Node> write(const Node& node) {
@@ -178,8 +207,14 @@ class Writer {
     const auto inputs = write_each(node.inputs);
     const auto outputs = write_each(node.outputs);
     const auto attributes = write_each(node.attributes);
+    const auto body = write(node.body);
+    const auto input_formats = write_formats(node.input_formats);
+    const auto output_formats = write_formats(node.output_formats);
+    const auto control_inputs = write_control_inputs(node.control_inputs);
+    const auto declared = node.declared ? write(*node.declared) : Offset<schema::TensorSpec>();
     return schema::CreateNode(builder_, name, domain, type, node.version, inputs, outputs,
-                              attributes, write(node.body));
+                              attributes, body, input_formats, output_formats, control_inputs,
+                              declared);
   }
 
   Offset<schema::Graph> write(const GraphPtr& graph) {
@@ -259,6 +294,7 @@ class Writer {
   flatbuffers::FlatBufferBuilder builder_;
   WeightsSection weights_;
   int nesting_ = 0;
+  uint64_t version_ = 1;
   layout::Header header_ = {};
   layout::Checksum checksum_ = 0;
   Pieces pieces_;

@@ -1,11 +1,26 @@
 #include "graph/op_def.h"
 
+#include <algorithm>
+
 namespace foothill::graph {
 namespace {
 
 const OpFamily* newest_family = nullptr;
 
+std::string format_at(const Formats& formats, std::string_view port) {
+  const auto found = formats.find(port);
+  return found == formats.end() ? std::string(kPlainFormat) : found->second;
+}
+
 }  // namespace
+
+std::string OpContext::input_format(std::string_view port) const {
+  return format_at(node.input_formats, port);
+}
+
+std::string OpContext::output_format(std::string_view port) const {
+  return format_at(node.output_formats, port);
+}
 
 OpBuilder& OpBuilder::header(std::string_view name) {
   def_.header = name;
@@ -33,17 +48,43 @@ OpBuilder& OpBuilder::dynamic_input(std::string_view name, DTypeSet types) {
 }
 
 OpBuilder& OpBuilder::output(std::string_view name) {
-  def_.outputs.push_back({std::string(name), PortKind::kRequired});
-  return *this;
+  return add_output(name, PortKind::kRequired);
 }
 
 OpBuilder& OpBuilder::optional_output(std::string_view name) {
-  def_.outputs.push_back({std::string(name), PortKind::kOptional});
-  return *this;
+  return add_output(name, PortKind::kOptional);
 }
 
 OpBuilder& OpBuilder::dynamic_output(std::string_view name) {
-  def_.outputs.push_back({std::string(name), PortKind::kDynamic});
+  return add_output(name, PortKind::kDynamic);
+}
+
+OpBuilder& OpBuilder::add_output(std::string_view name, PortKind kind) {
+  def_.outputs.push_back({std::string(name), kind});
+  const bool is_reference =
+      def_.domain == kGeDomain && std::ranges::count(def_.inputs, name, &PortDef::name) > 0;
+  return is_reference ? updates(name) : *this;
+}
+
+OpBuilder& OpBuilder::unlinked_input(std::string_view name, DTypeSet types) {
+  def_.inputs.push_back({.name = std::string(name), .types = types, .unlinked = true});
+  return *this;
+}
+
+OpBuilder& OpBuilder::updates(std::string_view input) {
+  const auto port = std::ranges::find(def_.inputs, input, &PortDef::name);
+  expect(port != def_.inputs.end(), "an operator updates an input that it has declared");
+  port->updated = true;
+  return *this;
+}
+
+OpBuilder& OpBuilder::subgraph(std::string_view name) {
+  def_.subgraphs.push_back({std::string(name), PortKind::kRequired});
+  return *this;
+}
+
+OpBuilder& OpBuilder::dynamic_subgraph(std::string_view name) {
+  def_.subgraphs.push_back({std::string(name), PortKind::kDynamic});
   return *this;
 }
 

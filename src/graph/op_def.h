@@ -11,6 +11,13 @@
 // forgotten. An input is a Value, an optional<Value> or Values. An attribute has its own type, or
 // an optional of it when declared with `optional_attr`. A first `const OpContext&` is allowed.
 // It returns a Value or Values.
+//
+// Updates in place. A function never changes a value: it returns the new one, and the engine stores
+// that if the input is a Variable. A GE output with the name of an input, as in
+// `.input("var").output("var")`, is such an update, with nothing more to declare. For an input that
+// has no such output, add `.updates("accum")`, and return its new value after all the outputs.
+//
+// Layouts. `context.input_format("filter")` gives the format of a port's TensorDesc.
 #pragma once
 
 #include <deque>
@@ -33,6 +40,8 @@ struct PortDef {
   std::string name;
   PortKind kind = PortKind::kRequired;
   DTypeSet types = kAnyType;
+  bool updated = false;   // An input that the operator updates in place.
+  bool unlinked = false;  // An input that is only there to be described, as a Variable's is.
 };
 
 struct AttrDef {
@@ -48,6 +57,11 @@ struct OpContext {
   ir::Builder& builder;
   const Node& node;
   Scope& scope;  // For lowering subgraphs: see graph/lowering.h.
+
+  // GE's name of the layout: "NCHW", "HWCN", ..., and "ND" if none was given. An input that has
+  // none of its own has that of the output that feeds it. Clients put NCHW on tensors of any rank.
+  std::string input_format(std::string_view port) const;
+  std::string output_format(std::string_view port) const;
 };
 
 // What a lowering receives, after defaults and type checks.
@@ -71,6 +85,8 @@ struct OpDef {
   std::vector<PortDef> inputs;
   std::vector<PortDef> outputs;
   std::vector<AttrDef> attributes;
+  // GE's GRAPH and DYNAMIC_GRAPH. A node holds them as attributes: see `subgraphs_at`.
+  std::vector<PortDef> subgraphs;
   // One of the two is set.
   std::function<ir::Values(const OpArguments&)> lowering;
   CompileCallback compile;
@@ -134,6 +150,13 @@ class OpBuilder {
   OpBuilder& output(std::string_view name);
   OpBuilder& optional_output(std::string_view name);
   OpBuilder& dynamic_output(std::string_view name);
+  // The lowering is given an empty Value for it.
+  OpBuilder& unlinked_input(std::string_view name, DTypeSet types = kAnyType);
+  // Names an input that has been declared.
+  OpBuilder& updates(std::string_view input);
+  // These are not passed to the lowering.
+  OpBuilder& subgraph(std::string_view name);
+  OpBuilder& dynamic_subgraph(std::string_view name);
 
   // An int or a string literal stands for int64_t or std::string.
   template <typename T>
@@ -201,6 +224,7 @@ class OpBuilder {
     };
   }
 
+  OpBuilder& add_output(std::string_view name, PortKind kind);
   OpBuilder& add_attr(std::string_view name, Attribute value, bool has_default, bool required);
   void check_parameters(std::initializer_list<detail::Parameter> parameters) const;
 

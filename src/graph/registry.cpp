@@ -61,7 +61,9 @@ OpDefPtr find_op(std::string_view domain, std::string_view type, int64_t version
 std::vector<OpDefPtr> all_ops() {
   const Lock lock(registry_mutex);
   std::vector<OpDefPtr> defs;
-  for (const auto& [key, def] : registry()) defs.push_back(def);
+  for (const auto& [key, def] : registry()) {
+    if (def->domain != kInternalDomain) defs.push_back(def);
+  }
   return defs;
 }
 

@@ -20,22 +20,29 @@ class Input:
     name: str
     dtype: _arrays.DType
     sizes: list[int]  # In GE's spelling.
+    formats: dict[int, int] = field(default_factory=dict)  # By the position of the output.
 
 
 @dataclass(eq=False, slots=True)
 class Constant:
     value: _native.Constant
     name: str | None = None
+    formats: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(eq=False, slots=True, repr=False)
 class Operation:
-    type: str
+    definition: _native.Operator
     name: str | None
     inputs: list[tuple[str, "Result"]]  # By port.
     output_count: int
     attributes: _native.Attributes
     serial: int = field(default_factory=lambda: next(_serials))
+    formats: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def type(self) -> str:
+        return self.definition.type
 
 
 Node = Input | Constant | Operation
@@ -71,6 +78,28 @@ def _choose_names(nodes: Sequence[Node]) -> dict[Node, str]:
     return {node: node.name or fresh(node) for node in nodes}
 
 
+def _input_formats(operation: Operation) -> dict[str, int]:
+    dynamic = {port.name: itertools.count() for port in operation.definition.inputs if port.dynamic}
+    formats = {}
+    for port, (source, position) in operation.inputs:
+        name = f"{port}{next(dynamic[port])}" if port in dynamic else port
+        if position in source.formats:
+            formats[name] = source.formats[position]
+    return formats
+
+
+def _output_formats(operation: Operation) -> dict[str, int]:
+    ports = operation.definition.outputs
+    dynamic = sum(port.dynamic for port in ports)
+    length = (operation.output_count - len(ports) + dynamic) // max(dynamic, 1)
+    names = [
+        f"{port.name}{index}" if port.dynamic else port.name
+        for port in ports
+        for index in range(length if port.dynamic else 1)
+    ]
+    return {names[position]: number for position, number in operation.formats.items()}
+
+
 def assemble(
     name: str, inputs: Sequence[Input], reached: Sequence[Node], outputs: Sequence[Result]
 ) -> _native.Graph:
@@ -95,6 +124,8 @@ def assemble(
             [value_name(operation, position) for position in range(operation.output_count)],
             operation.attributes,
         )
+        if operation.formats or any(source.formats for _, (source, _) in operation.inputs):
+            draft.set_formats(_input_formats(operation), _output_formats(operation))
     for node, position in outputs:
         draft.add_output(f"{names[node]}:{position}", value_name(node, position))
     return draft.finish(name)

@@ -51,7 +51,7 @@ class _Prototype:
         except _native.Error as problem:
             place = f'node "{name}" ({self.type})' if name else self.type
             raise _native.Error(f"{place}: {problem}") from None
-        node = _nodes.Operation(self.type, name, inputs, count, converted)
+        node = _nodes.Operation(self.definition, name, inputs, count, converted)
         values = tuple(Value(_nodes.Result(node, position)) for position in range(count))
         return values[0] if count == 1 and not self.has_dynamic_output else values
 

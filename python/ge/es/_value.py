@@ -88,7 +88,14 @@ class Value:
         return self
 
     def set_format(self, format: Format) -> "Value":
-        """Only a note: operators take their layout from attributes such as `data_format`."""
+        """Says what the axes mean, to operators such as Conv2D. It moves no elements."""
+        node, position = self.result
+        if format == Format.FORMAT_ND:
+            node.formats.pop(position, None)
+        elif format in list(Format):
+            node.formats[position] = int(format)
+        else:
+            raise error(f"{format!r} is not a format", "give one such as Format.FORMAT_NCHW")
         return self
 
     __add__, __radd__ = _binary("Add"), _reflected("Add")

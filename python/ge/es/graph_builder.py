@@ -45,12 +45,13 @@ class GraphBuilder:
         data: ArrayLike,
         data_type: DataType | DTypeLike | None = None,
         name: str | None = None,
+        format: Format = Format.FORMAT_ND,
     ) -> Value:
         """A copy of `data` as a constant. Python's floats default to float32, its ints to int64."""
         if data_type is not None:
             array = _arrays.as_numbers(data, "the constant")
             data = _arrays.convert_values(array, _arrays.as_dtype(data_type), "the constant")
-        return constant(data, name)
+        return constant(data, name).set_format(format)
 
     def set_graph_output(self, value: Value | ArrayLike, index: int | None = None) -> None:
         """Makes `value` an output, by default after the others."""

@@ -1,5 +1,5 @@
-// From the client's graph to the engine's. Only Data nodes' descriptions are read: clients fill the
-// others with placeholders, and the engine works out every type and shape itself.
+// From the client's graph to the engine's. Types and shapes are read only from Data nodes and
+// Variables: clients fill the other descriptions with placeholders, and the engine works them out.
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -7,6 +7,7 @@
 
 #include "api/ge/graph_state.h"
 #include "api/prototypes.h"
+#include "graph/ge_formats.h"
 
 namespace foothill::api {
 namespace {
@@ -17,7 +18,10 @@ using Captures = std::map<std::string, std::string>;
 
 graph::Graph convert_graph(GraphState& graph, const Captures& captures, int depth);
 
-bool is_data(const GraphNode& node) { return node.op->type == kDataOp; }
+constexpr std::string_view kVariableOp = "Variable";
+
+bool is_data(const OperatorState& op) { return op.type == kDataOp; }
+bool is_data(const GraphNode& node) { return is_data(*node.op); }
 
 // By `index` if those are exactly 0 to n-1. Many clients leave them all at 0.
 Nodes ordered_data_nodes(const Nodes& nodes) {
@@ -70,17 +74,43 @@ graph::Input declared_input(const GraphNode& node) {
   return {};  // An unknown rank: the first run decides.
 }
 
-// The engine sees no control edges, because no operator has a side effect for them to order.
-void check_control_edges(const Nodes& nodes) {
-  if (std::ranges::all_of(nodes, [](auto* node) { return node->control_inputs.empty(); })) return;
-  graph::Graph order;
-  for (GraphNode* const node : nodes) {
-    graph::Node& step = order.nodes.emplace_back(
-        graph::Node{.name = node->op->name, .type = node->op->type, .outputs = {node->op->name}});
-    for (const auto& [port, from] : node->sources) step.inputs.push_back({"", from.node->op->name});
-    for (const GraphNode* from : node->control_inputs) step.inputs.push_back({"", from->op->name});
+std::string_view format_of(const ge::TensorDesc& desc) {
+  const std::string_view name = graph::format_name(desc.GetFormat());
+  return name != graph::kPlainFormat ? name : graph::format_name(desc.GetOriginFormat());
+}
+
+// Clients may describe a Data or a Variable at its input, and a constant in its value.
+std::string_view output_format(const Port& output) {
+  const OperatorState& op = *output.owner;
+  if (const std::string_view own = format_of(output.desc); own != graph::kPlainFormat) return own;
+  if ((is_data(op) || op.type == kVariableOp) && op.inputs.size() > 0) {
+    return format_of(op.inputs.at(0).desc);
   }
-  graph::sorted_nodes(order);
+  const auto value = op.attributes.find("value");
+  if (op.inputs.size() > 0 || value == op.attributes.end() || value->second.value.IsEmpty()) {
+    return graph::kPlainFormat;
+  }
+  const auto* const tensor = std::get_if<ge::Tensor>(&Access::state(value->second.value)->value);
+  return tensor != nullptr ? format_of(tensor->GetTensorDesc()) : graph::kPlainFormat;
+}
+
+void convert_formats(const GraphNode& node, graph::Node& result) {
+  for (const auto& [port, source] : node.sources) {
+    std::string_view name = format_of(port->desc);
+    if (name == graph::kPlainFormat) name = output_format(*source.port);
+    if (name != graph::kPlainFormat) result.input_formats.emplace(port->name, name);
+  }
+  for (const auto& port : node.op->outputs.all()) {
+    const std::string_view name = output_format(*port);
+    if (name != graph::kPlainFormat) result.output_formats.emplace(port->name, name);
+  }
+}
+
+std::optional<graph::TensorSpec> declared_variable(const OperatorState& op) {
+  for (const Ports* const ports : {&op.outputs, &op.inputs}) {
+    if (ports->size() > 0 && ports->at(0).described) return to_spec(ports->at(0).desc);
+  }
+  return std::nullopt;
 }
 
 const graph::AttrDef* find_attribute(const graph::OpDef* def, const std::string& name) {
@@ -161,7 +191,6 @@ class Converter {
     // After the nodes, because a bad link is the usual reason that an output is missing.
     if (source_.outputs_mistake) throw Error(*source_.outputs_mistake);
     if (source_.targets_mistake) throw Error(*source_.targets_mistake);
-    check_control_edges(nodes_);
     for (const Endpoint& output : outputs()) {
       if (output.node->removed) {
         fail_at(*output.node->op, "it is an output of the graph, but it was removed",
@@ -247,7 +276,7 @@ class Converter {
       return value_name(found->second);
     }
     if (port.link_problem) throw Error(ErrorKind::kInvalid, *port.link_problem);
-    if (input.optional) return {};
+    if (input.optional || node.op->type == kVariableOp) return {};
     fail(format("input {} is not connected", quote(port.name)),
          node.op->parsed ? "give it an edge with AddDataEdge"
                          : format("link it with set_{}input_{} before calling SetInputs",
@@ -282,6 +311,11 @@ class Converter {
       }
     }
     result.attributes = convert_attributes(op, captures, depth_);
+    if (!by_position) convert_formats(node, result);
+    if (op.type == kVariableOp) result.declared = declared_variable(op);
+    for (const GraphNode* const before : node.control_inputs) {
+      if (!is_data(*before)) result.control_inputs.push_back(before->op->name);
+    }
     return result;
   }
 

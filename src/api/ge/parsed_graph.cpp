@@ -7,6 +7,7 @@
 #include "api/ge/graph_state.h"
 #include "api/prototypes.h"
 #include "graph/arguments.h"
+#include "graph/ge_formats.h"
 
 namespace foothill::api {
 namespace {
@@ -59,6 +60,15 @@ void declare_outputs(OperatorState& op, const graph::OpDef& def, const graph::St
   }
 }
 
+void set_formats(const Ports& ports, const graph::Formats& formats) {
+  for (const auto& port : ports.all()) {
+    const auto found = formats.find(port->name);
+    const int64_t number =
+        graph::format_number(found != formats.end() ? found->second : graph::kPlainFormat);
+    if (number != port->desc.GetFormat()) port->desc.SetFormat(static_cast<ge::Format>(number));
+  }
+}
+
 class Importer {
  public:
   explicit Importer(const graph::Graph& source) : source_(source) { state_->name = source.name; }
@@ -79,6 +89,7 @@ class Importer {
     }
     for (const auto& [name, value] : source_.constants) add_constant(name, value);
     for (const auto& [input, value] : links_) link(values_.at(value), input);
+    for (const graph::Node& node : source_.nodes) finish_operator(node);
     for (const auto& [name, value] : source_.outputs) {
       state_->outputs.push_back(values_.at(value));
       state_->output_names.push_back(name);
@@ -149,11 +160,13 @@ class Importer {
     OperatorState& op = *node.op;
     op.parsed->domain = source.domain;
     op.parsed->version = source.version;
+    operators_[&source] = operators_by_name_[source.name] = &node;
 
     const std::vector<graph::Strings> arguments = graph::match_inputs(source, *def);
     for (size_t i = 0; i < arguments.size(); ++i) add_inputs(node, def->inputs[i], arguments[i]);
     declare_outputs(op, *def, source.outputs);
     publish_outputs(node);
+    if (source.declared) describe_output(op.outputs.at(0), to_desc(*source.declared));
 
     declare_attributes(op, *def);
     graph::Strings& captures = op.parsed->captures;
@@ -172,6 +185,20 @@ class Importer {
     add_inputs(node, {std::string(kCapturedPort), PortKind::kDynamic}, captures);
   }
 
+  // After the links, which copy descriptions.
+  void finish_operator(const graph::Node& source) const {
+    GraphNode& node = *operators_.at(&source);
+    set_formats(node.op->inputs, source.input_formats);
+    set_formats(node.op->outputs, source.output_formats);
+    for (const std::string& name : source.control_inputs) {
+      GraphNode& before = *operators_by_name_.at(name);
+      connect_control(before, node);
+      keep_together(*before.op, *node.op);
+      before.op->control_outputs.push_back(node.op.get());
+      node.op->control_inputs.push_back(before.op.get());
+    }
+  }
+
   // Both the graph's edge and the operators' link, so that SetInputs can collect them again.
   static void link(const Endpoint& source, const Endpoint& target) {
     connect(source, target);
@@ -187,6 +214,8 @@ class Importer {
   const graph::Graph& source_;
   std::shared_ptr<GraphState> state_ = std::make_shared<GraphState>();
   std::unordered_map<std::string, Endpoint> values_;
+  std::unordered_map<const graph::Node*, GraphNode*> operators_;
+  std::unordered_map<std::string, GraphNode*> operators_by_name_;  // By the name in `source_`.
   std::vector<std::pair<Endpoint, std::string>> links_;
   std::unordered_map<std::string, int64_t> suffixes_;
   int64_t data_count_ = 0;

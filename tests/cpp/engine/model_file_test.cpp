@@ -22,6 +22,8 @@ using File = std::vector<std::byte>;
 // Written by release 0.1.0, from `everything_in_version_1`. Never replace it, and never change
 // what that function returns: add another file.
 constexpr const char* kVersion1Path = FOOTHILL_TEST_DATA "/version1.om";
+// The same for `additions_in_version_2`.
+constexpr const char* kVersion2Path = FOOTHILL_TEST_DATA "/version2.om";
 
 Tensor floats(Ints shape, const std::vector<float>& values) {
   return Tensor::copy_of(DType::kF32, std::move(shape), values.data());
@@ -101,6 +103,30 @@ ModelFile everything_in_version_1() {
   return {graph, {{"input_format", "ND"}, {"empty", ""}}};
 }
 
+// A Variable that starts at {1, 2}, read after x has been added to it.
+ModelFile additions_in_version_2() {
+  const TensorSpec pair = TensorSpec::from_sizes(DType::kF32, {2});
+  Graph graph{.name = "additions", .inputs = {{.name = "x", .spec = pair, .is_reference = true}}};
+  graph.nodes = {{.name = "total",
+                  .type = "Variable",
+                  .outputs = {"total"},
+                  .attributes = {{"value", floats({2}, {1, 2})}},
+                  .output_formats = {{"y", "NCHW"}},
+                  .declared = pair},
+                 {.name = "read",
+                  .type = "Identity",
+                  .inputs = {{"x", "total"}},
+                  .outputs = {"y"},
+                  .input_formats = {{"x", "HWCN"}},
+                  .control_inputs = {"add"}},
+                 {.name = "add",
+                  .type = "AssignAdd",
+                  .inputs = {{"ref", "total"}, {"value", "x"}},
+                  .outputs = {"added"}}};
+  graph.outputs = {{"y", "y"}};
+  return {graph, {}};
+}
+
 // Spells out a model without the writer's help, so that two can be compared.
 struct Speller {
   template <typename T>
@@ -135,13 +161,22 @@ struct Speller {
     const auto* bytes = reinterpret_cast<const uint8_t*>(tensor.data());
     return record(tensor.dtype(), tensor.shape(), Ints(bytes, bytes + tensor.byte_size()));
   }
+  std::string operator()(const TensorSpec& spec) const {
+    return record(spec.dtype, spec.dims ? (*this)(*spec.dims) : "?");
+  }
+  std::string operator()(const Formats& formats) const {
+    std::string text;
+    for (const auto& [port, name] : formats) text += record(port, name);
+    return text;
+  }
   std::string operator()(const Input& input) const {
-    const auto& dims = input.spec.dims;
-    return record(input.name, input.spec.dtype, dims ? (*this)(*dims) : "?", input.default_value);
+    return record(input.name, input.spec, input.default_value, input.is_reference);
   }
   std::string operator()(const Node& node) const {
-    std::string text = record(node.name, node.domain, node.type, node.version, node.inputs,
-                              node.outputs, node.body);
+    std::string text =
+        record(node.name, node.domain, node.type, node.version, node.inputs, node.outputs,
+               node.body, node.input_formats, node.output_formats, node.control_inputs);
+    if (node.declared) text += (*this)(*node.declared);
     for (const auto& [name, value] : node.attributes)
       text += record(name, value.index(), std::visit(*this, value));
     return text;
@@ -186,6 +221,19 @@ TEST(ModelFile, Version1OpensWholeAndRuns) {
   EXPECT_TRUE(identical(outputs[0], floats({2, 2}, {7, 0, 19, 6})));
   EXPECT_THAT(outputs[1].to_ints(), ElementsAre(3));
   EXPECT_TRUE(identical(outputs[2], floats({}, {4})));
+}
+
+TEST(ModelFile, Version2OpensWhole) {
+  expect_same(read_model(std::string(kVersion2Path)), additions_in_version_2());
+}
+
+TEST(ModelFile, HasTheLowestVersionThatHoldsIt) {
+  const auto version_of = [](const ModelFile& model) {
+    return static_cast<int>(bytes_of(write_model(model))[offsetof(layout::Header, version)]);
+  };
+  EXPECT_EQ(version_of(everything_in_version_1()), 1);
+  EXPECT_EQ(version_of(additions_in_version_2()), 2);
+  expect_same(read_model(write_model(additions_in_version_2())), additions_in_version_2());
 }
 
 TEST(ModelFile, KeepsEverythingInMemoryAndOnDisk) {
