@@ -28,15 +28,17 @@ class Pipeline {
   Executable compile(ir::Program program) {
     using namespace passes;
     report("lower", program);
-    program = rewrite(program, {simplify_views, simplify_algebra, sink_transposes});
+    program = rewrite(program, {simplify_views, simplify_algebra, sink_transposes, sink_concats});
     report("simplify", program);
-    // Winograd's method would magnify the rounding of bfloat16.
-    if (options_.precision == Precision::kBf16 || !can_run_twice(program)) {
+    if (!has(program, ir::Op::kMatMul) || !can_run_twice(program)) {
       return compile_simplified(std::move(program));
     }
-    ir::Program fast = rewrite(program, {use_winograd, simplify_views});
-    report("winograd", fast);
-    const bool may_give_up = std::ranges::count(fast.nodes, ir::Op::kFinite, &ir::Node::op) > 0;
+    std::vector<Rule> shortcuts{normalise_after_product, simplify_views};
+    // Winograd's method would magnify the rounding of bfloat16.
+    if (options_.precision != Precision::kBf16) shortcuts.emplace_back(use_winograd);
+    ir::Program fast = rewrite(program, shortcuts);
+    report("take shortcuts", fast);
+    const bool may_give_up = has(fast, ir::Op::kFinite);
     Executable executable = compile_simplified(std::move(fast));
     if (!may_give_up) return executable;
     return with_fallback(std::move(executable),
@@ -46,6 +48,10 @@ class Pipeline {
   }
 
  private:
+  static bool has(const ir::Program& program, ir::Op op) {
+    return std::ranges::find(program.nodes, op, &ir::Node::op) != program.nodes.end();
+  }
+
   static bool can_run_twice(const ir::Program& program) {
     return std::ranges::all_of(program.nodes, [](const ir::Node& node) {
       return !node.call || ir::Routine::is_pure(*node.call);

@@ -21,7 +21,9 @@ std::string value_text(const Value& value) {
     case ValueKind::kNonnegative:
       return format("0 <= {}", value.expr);
     case ValueKind::kLoad:
-      return format("b{}[{}]{}", value.buffer, value.expr, mask);
+      return format(
+          "b{}[{}]{}{}", value.buffer, value.expr, mask,
+          value.prefetch_distance == 0 ? "" : format(" prefetching {}", value.prefetch_distance));
     case ValueKind::kLookup:
       return format("lookup{} below {}{}", operands, value.expr, mask);
     case ValueKind::kAfter:
@@ -109,6 +111,11 @@ std::vector<ValueId> inner_roots(const Nest& nest) {
   return roots;
 }
 
+std::vector<ValueId> innermost_values(const Nest& nest) {
+  return needed_values(
+      nest, nest.reductions().empty() ? stored_values(nest.outer_stores) : inner_roots(nest));
+}
+
 int64_t cost_of(const Nest& nest, const std::vector<ValueId>& values) {
   int64_t cost = 1;
   for (const ValueId id : values) {
@@ -139,6 +146,7 @@ std::string to_string(const Nest& nest) {
   }
   for (const Store& store : nest.outer_stores) {
     text += format("\n  b{}[{}] = v{}", store.buffer, store.address, store.value);
+    if (store.streams) text += format(" streaming if {}", nest.streaming);
   }
   return text;
 }

@@ -47,13 +47,15 @@ struct Value {
   Scalar literal;
   // Where this bool is false, a load gives `literal`, and a lookup is not checked.
   ValueId mask = kNoMask;
-  int32_t origin = 0;  // Of a lookup: the user's node to blame.
+  int32_t origin = 0;             // Of a lookup: the user's node to blame.
+  int64_t prefetch_distance = 0;  // Of a load, in bytes.
 };
 
 struct Store {
   int32_t buffer;
   Expr address;
   ValueId value;
+  bool streams = false;  // It bypasses the caches in a run where the nest's `streaming` holds.
 };
 
 // The outer loops of a matmul are batch, row, panel and column within the panel. The last panel
@@ -79,6 +81,7 @@ struct Nest {
   std::vector<Store> outer_stores;
   std::optional<Tiling> tiling;
   Walk walk = Walk::kFlat;
+  Expr streaming;
 
   Exprs extents() const;
   int loop_count() const { return static_cast<int>(outer.size() + inner.size()); }
@@ -96,6 +99,9 @@ std::vector<ValueId> needed_values(const Nest& nest, const std::vector<ValueId>&
 std::vector<ValueId> stored_values(const std::vector<Store>& stores);
 // What the inner loops compute: the inner stores and the operands of the reductions.
 std::vector<ValueId> inner_roots(const Nest& nest);
+
+// What the innermost loop computes.
+std::vector<ValueId> innermost_values(const Nest& nest);
 
 // Roughly, the vector instructions that `values` take.
 int64_t cost_of(const Nest& nest, const std::vector<ValueId>& values);

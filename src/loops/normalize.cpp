@@ -136,6 +136,11 @@ Bindings abstract(Nest& nest) {
   std::ranges::for_each(nest.outer, rename);
   std::ranges::for_each(nest.inner, rename);
   if (nest.tiling) rename(nest.tiling->columns);
+  if (!nest.streaming.is_constant()) {
+    const int id = static_cast<int>(bindings.parameters.size());
+    bindings.parameters.push_back(nest.streaming);
+    nest.streaming = Expr::symbol(id, format("p{}", id), {0, 1});
+  }
 
   // Where a nest starts in each buffer is a parameter too. Otherwise every part of a split or a
   // concat, and every step of an unrolled loop, would need a kernel of its own.

@@ -16,6 +16,14 @@ std::optional<ir::Value> simplify_views(Rewriter& rewriter, const ir::Node& node
 // what keeps a convolutional network channels-last from its first layer to its last.
 std::optional<ir::Value> sink_transposes(Rewriter& rewriter, const ir::Node& node);
 
+// Moves light elementwise work into the two halves of a concatenation, which then needs no copy of
+// its own. A rotary embedding becomes one pass.
+std::optional<ir::Value> sink_concats(Rewriter& rewriter, const ir::Node& node);
+
+// Divides the product of a softmax and a matrix by the sums, in place of the softmax's longer rows.
+// The undivided product could overflow, so the results pass through `finite`.
+std::optional<ir::Value> normalise_after_product(Rewriter& rewriter, const ir::Node& node);
+
 // Reduces a long axis in two stages when there are too few results to share among threads. This
 // reorders the sum, by shape alone, and makes it more accurate.
 std::optional<ir::Value> split_reductions(Rewriter& rewriter, const ir::Node& node);

@@ -6,6 +6,7 @@
 
 #include "ir/binding.h"
 #include "loops/normalize.h"
+#include "loops/streams.h"
 #include "loops/walk.h"
 #include "loops/windows.h"
 #include "passes/few_rows.h"
@@ -21,6 +22,42 @@ using ir::NodeId;
 using ir::Op;
 using runtime::BufferId;
 using runtime::Home;
+
+// What one step moves to and from memory.
+struct Traffic {
+  std::map<NodeId, Expr> bytes;  // Of each buffer but those that pass between its own stages.
+  Expr total;
+  const Stage* costliest = nullptr;  // Of a chain.
+};
+
+Traffic traffic_of(const ir::Program& program, const Chain& chain) {
+  Traffic traffic;
+  std::set<NodeId> written;
+  std::set<NodeId> outside;
+  int64_t highest_cost = 0;
+  for (const Stage& stage : chain.stages) {
+    for (const NodeId id : reads_of(program, stage)) {
+      if (written.contains(id)) {
+        outside.erase(id);
+      } else {
+        outside.insert(id);
+      }
+    }
+    for (const NodeId id : writes_of(stage)) {
+      written.insert(id);
+      outside.insert(id);
+    }
+    if (!chain.rows || stage.group->kind != GroupKind::kReduction) continue;
+    const int64_t cost = cost_of(stage.nests[0], innermost_values(stage.nests[0]));
+    if (cost > std::exchange(highest_cost, std::max(cost, highest_cost)))
+      traffic.costliest = &stage;
+  }
+  for (const NodeId id : outside) {
+    traffic.bytes[id] = program[id].type.count() * size_of(program[id].type.dtype);
+    traffic.total = traffic.total + traffic.bytes[id];
+  }
+  return traffic;
+}
 
 class Scheduler {
  public:
@@ -71,6 +108,7 @@ class Scheduler {
       for (const NodeId id : writes_of(stage)) written.push_back(buffer(id));
     }
     const size_t first_step = plan_.steps.size();
+    traffic_ = traffic_of(program_, chain);
     if (first.group->kind == GroupKind::kHost) {
       plan_.steps.push_back({.work = host_step(*first.group), .origin = origin});
     } else if (chain.rows) {
@@ -109,7 +147,7 @@ class Scheduler {
   std::vector<runtime::KernelCall> calls_of(Stage& stage, const std::optional<Expr>& chain_rows) {
     std::vector<runtime::KernelCall> calls;
     const auto add = [&](loops::Nest& nest, const Expr& condition) {
-      runtime::KernelCall& call = calls.emplace_back(kernel_call(nest, *stage.group, chain_rows));
+      runtime::KernelCall& call = calls.emplace_back(kernel_call(nest, stage, chain_rows));
       call.units = *exact_div(call.units, chain_rows.value_or(1)) * condition;
       call.points = call.points * condition;
     };
@@ -140,13 +178,12 @@ class Scheduler {
     return step;
   }
 
-  runtime::KernelCall kernel_call(loops::Nest& nest, const Group& group,
+  runtime::KernelCall kernel_call(loops::Nest& nest, const Stage& stage,
                                   const std::optional<Expr>& chain_rows) {
     runtime::KernelCall call{.units = product(nest.outer), .points = product(nest.extents())};
-    const auto roots = nest.inner.empty() ? stored_values(nest.outer_stores) : inner_roots(nest);
-    call.cost = static_cast<double>(cost_of(nest, needed_values(nest, roots))) / unit_.lanes();
+    call.cost = static_cast<double>(cost_of(nest, innermost_values(nest))) / unit_.lanes();
     if (!nest.inner.empty() && nest.values[nest.reductions()[0]].op == Op::kMatMul) {
-      const ir::Node& matmul = program_[group.leader];
+      const ir::Node& matmul = program_[stage.group->leader];
       const DType dtype = matmul.type.dtype;
       call.units = nest.outer[0] * nest.outer[1];
       call.cost = 1.0 / unit_.lanes(dtype);
@@ -155,12 +192,13 @@ class Scheduler {
       const loops::Value& right = nest.values[nest.values[nest.reductions()[0]].operands[1]];
       nest.tiling->right_is_padded = right.kind == loops::ValueKind::kLoad &&
                                      program_[right.buffer].type.rank() > matmul.type.rank();
-      call.panels = {nest.outer[2], nest.inner[0], nest.tiling->columns};
+      call.panels = {nest.outer[2], nest.inner[0], nest.tiling->columns, nest.outer[1]};
     }
     simplify_loops(nest, unit_);
     choose_walk(nest, unit_, chain_rows);
     if (nest.walk != loops::Walk::kFlat) call.units = row_count(nest);
     if (!chain_rows && unroll_windows(nest, unit_)) call.units = product(nest.outer);
+    add_memory_hints(nest, stage, chain_rows.has_value());
     const loops::Bindings bindings = abstract(nest);
     for (const NodeId id : bindings.buffers) call.buffers.push_back(buffer(id));
     call.parameters = bindings.parameters;
@@ -174,6 +212,15 @@ class Scheduler {
     return call;
   }
 
+  void add_memory_hints(loops::Nest& nest, const Stage& stage, bool is_chained) const {
+    const auto bytes = [&](NodeId id) {
+      const auto found = traffic_.bytes.find(id);
+      return found == traffic_.bytes.end() ? 0 : found->second;
+    };
+    if (!is_chained || &stage == traffic_.costliest) plan_prefetches(nest, bytes, is_chained);
+    plan_streaming_stores(nest, bytes, traffic_.total);
+  }
+
   const ir::Program& program_;
   const loops::VectorUnit unit_;
   ir::PendingChecks checks_;
@@ -182,6 +229,7 @@ class Scheduler {
   std::unordered_map<std::string, int32_t> kernel_ids_;
   std::vector<BufferId> buffer_of_;
   int bound_ = 0;
+  Traffic traffic_;  // Of the step being added.
 };
 
 }  // namespace

@@ -134,7 +134,7 @@ class Executor::Run {
     } else if (std::byte* const memory = supplied_memory(id, bytes)) {
       frame_.addresses[id] = memory;
     } else if (buffer.home == Home::kOwned) {
-      frame_.owned[id] = allocate_bytes(bytes);
+      frame_.owned[id] = frame_.outputs[executor_.output_of_buffer_[id]].allocate(bytes);
       frame_.addresses[id] = frame_.owned[id].get();
     }
   }
@@ -245,6 +245,7 @@ std::unique_ptr<Frame> Executor::acquire_frame() const {
   frame->symbols.resize(plan_.symbol_count);
   frame->arena.resize(plan_.slot_count);
   frame->owned.resize(plan_.buffers.size());
+  frame->outputs.resize(plan_.outputs.size());
   frame->dims.resize(plan_.buffers.size());
   for (const Buffer& buffer : plan_.buffers) frame->addresses.push_back(buffer.constant.data());
   return frame;

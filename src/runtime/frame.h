@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "runtime/output_memory.h"
 #include "support/tensor.h"
 
 namespace foothill::runtime {
@@ -48,7 +49,8 @@ struct Frame {
   std::vector<std::byte*> addresses;  // Of each buffer.
   std::vector<Slot> arena;
   std::vector<Bytes> owned;  // For each buffer whose home is kOwned.
-  std::vector<Slot> dims;    // For each buffer that a `dims` node writes.
+  std::vector<OutputMemory> outputs;
+  std::vector<Slot> dims;  // For each buffer that a `dims` node writes.
 
   // For the step that is running.
   std::vector<BoundCall> calls;

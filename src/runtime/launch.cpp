@@ -103,6 +103,16 @@ class Launch {
     const int64_t depth = size(shape.depth);
     const int64_t row_bytes = std::max<int64_t>(depth * kLeftBytesPerStep, 1);
     const int64_t cached_rows = std::max(kMatMulBlockBytes / row_bytes, kFewestMatMulRows);
+    const int64_t batch_rows = size(shape.batch_rows);
+    const int64_t batches = rows_ / batch_rows;
+    if (batches > 1 && batch_rows <= cached_rows &&
+        (batches >= wanted_tasks() || batches % threads_ == 0)) {
+      // Whole batches take their panels in the order in which the kernel prefetches them.
+      const int64_t block = divide_up(batches, 2 * wanted_tasks()) * batch_rows;
+      return parallel_for(threads_, divide_up(rows_, block), [&](int64_t task, int) {
+        invoke(0, frame_.arguments, {task * block, std::min(rows_, (task + 1) * block), 0, panels});
+      });
+    }
     int64_t blocks = divide_up(rows_, cached_rows);
     const int64_t columns = size(shape.columns);
     if (rows_ * (depth + columns) >= depth * columns) {

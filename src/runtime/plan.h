@@ -35,6 +35,7 @@ struct Panels {
   Expr count;
   Expr depth;  // The steps of each sum.
   Expr columns;
+  Expr batch_rows;  // The rows that share a right operand.
 };
 
 struct KernelCall {

@@ -70,12 +70,32 @@ Reg Emitter::filled_memory(Reg element, int64_t count) {
   return memory;
 }
 
-void Emitter::prefetch(Reg address, size_t lines) {
-  constexpr int kIntoSecondLevel = 2;
+void Emitter::prefetch(Reg address, size_t lines, CacheLevel level) {
+  const int locality = level == CacheLevel::kFirst ? 3 : 2;
   for (size_t line = 0; line < lines; ++line) {
     CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
                     {CreateConstGEP1_64(getInt8Ty(), address, 64 * line), getInt32(0),
-                     getInt32(kIntoSecondLevel), getInt32(1)});
+                     getInt32(locality), getInt32(1)});
+  }
+}
+
+void Emitter::interleave(size_t count, llvm::function_ref<void(size_t)> body) {
+  llvm::BasicBlock* const block = GetInsertBlock();
+  std::vector<std::vector<llvm::Instruction*>> strands(count);
+  size_t longest = 0;
+  for (size_t i = 0; i < count; ++i) {
+    llvm::Instruction* const before = block->empty() ? nullptr : &block->back();
+    body(i);
+    for (auto next = block->rbegin(); next != block->rend() && &*next != before; ++next) {
+      strands[i].push_back(&*next);
+    }
+    longest = std::max(longest, strands[i].size());
+  }
+  if (GetInsertBlock() != block) return;
+  for (size_t remaining = longest; remaining-- > 0;) {
+    for (const auto& strand : strands) {
+      if (remaining < strand.size()) strand[remaining]->moveBefore(*block, block->end());
+    }
   }
 }
 

@@ -38,8 +38,9 @@ class Emitter : public llvm::IRBuilder<> {
   Reg filled_memory(Reg element, int64_t count);
   // Stack memory, aligned to a cache line.
   Reg scratch(size_t bytes);
-  // Asks for some cache lines to be brought to the second level. Any address is safe.
-  void prefetch(Reg address, size_t lines);
+  // Asks for some cache lines to be brought near. Any address is safe.
+  enum class CacheLevel : uint8_t { kFirst, kSecond };
+  void prefetch(Reg address, size_t lines, CacheLevel level = CacheLevel::kSecond);
   void finish();
 
   // ---- Types and vectors ----
@@ -75,6 +76,10 @@ class Emitter : public llvm::IRBuilder<> {
   Regs loop(Reg begin, Reg end, int64_t step, const Regs& initial,
             llvm::function_ref<Regs(Reg, const Regs&)> body);
   void loop(Reg begin, Reg end, int64_t step, llvm::function_ref<void(Reg)> body);
+
+  // Emits `count` strands of code that do not depend on each other, and then, unless one branches,
+  // puts their instructions in turns. A processor looks too short a way ahead to overlap long ones.
+  void interleave(size_t count, llvm::function_ref<void(size_t)> body);
 
  private:
   llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(getContext(), "", function_); }

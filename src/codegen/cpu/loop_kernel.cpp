@@ -16,9 +16,13 @@ using loops::ValueId;
 using loops::ValueKind;
 using Points = std::vector<Point>;
 
+// In the units of `cost_of`.
+constexpr int64_t kShortBody = 16;
+constexpr int64_t kLongBody = 64;
+
 // The time for each point with vectors along `loop`, in rough instructions.
 double vector_cost(const Nest& nest, int loop, int lanes) {
-  const std::vector<ValueId> values = needed_values(nest, inner_roots(nest));
+  const std::vector<ValueId> values = innermost_values(nest);
   auto cost = static_cast<double>(cost_of(nest, values));
   const auto add_access = [&](const Expr& address) {
     const auto stride = stride_along(address, loop);
@@ -54,8 +58,7 @@ class LoopKernel {
         outer_roots_(stored_values(nest.outer_stores)),
         along_inner_(!reductions_.empty() && vector_cost(nest, last_inner_, lanes_) <=
                                                  vector_cost(nest, last_outer_, lanes_)),
-        cost_(
-            cost_of(nest, needed_values(nest, reductions_.empty() ? outer_roots_ : inner_roots_))),
+        cost_(cost_of(nest, innermost_values(nest))),
         unroll_(choose_unroll()) {}
 
   void emit() {
@@ -75,11 +78,22 @@ class LoopKernel {
   }
 
  private:
-  // Several accumulators hide the latency of adding to one. A long body hides it by itself.
+  // Several vectors at once hide the latency of adding to an accumulator, and of a polynomial.
   int choose_unroll() const {
-    if (reductions_.empty() || reductions_.size() >= 4) return 1;
+    constexpr int64_t kFewestPoints = 4096;
+    const int registers = emit_.target().unit.registers;
+    const bool is_small = product(nest_.extents()).range().high < kFewestPoints;
+    int unroll = 4;
+    if (cost_ > kShortBody) {
+      unroll = cost_ > kLongBody || is_small ? 1 : registers / 8;
+    } else if (reductions_.empty()) {
+      unroll = 1;
+    } else if (!along_inner_ && last_inner_ == last_outer_ + 1 && reductions_.size() <= 2) {
+      // Summing columns, a wider strip takes more of each row from memory at a time.
+      unroll = registers / 4;
+    }
+    if (reductions_.size() >= 4) unroll = 1;
     const int64_t extent = nest_.extents()[along_inner_ ? last_inner_ : last_outer_].range().high;
-    int unroll = cost_ <= 16 ? 4 : cost_ <= 40 ? 2 : 1;
     while (unroll > 1 && extent < static_cast<int64_t>(unroll) * lanes_) unroll /= 2;
     return unroll;
   }
@@ -90,7 +104,8 @@ class LoopKernel {
     const int64_t step = static_cast<int64_t>(unroll_) * lanes_;
     const bool is_short = nest_.extents()[loop].range().high < step;
     // Where masks cost nothing, a long body is not worth compiling twice.
-    const bool always_masked = unroll_ == 1 && cost_ > 64 && emit_.target().has_mask_registers();
+    const bool always_masked = unroll_ == 1 && cost_ > kLongBody && nest_.streaming == 0 &&
+                               emit_.target().has_mask_registers();
     Reg rest = begin;
     if (!is_short && !always_masked) {
       rest = emit_.add(begin, emit_.CreateAnd(emit_.CreateSub(end, begin), -step));
@@ -120,7 +135,15 @@ class LoopKernel {
           emit_.when(has_points, totals, [&] { return reduce(points, last_outer_ + 1, totals); });
       finish_reductions(points, totals);
     }
+    compute_together(points, outer_roots_);
     for (Point& point : points) point.store(nest_.outer_stores);
+  }
+
+  void compute_together(Points& points, const std::vector<ValueId>& roots) {
+    if (points.size() == 1 || cost_ <= kShortBody) return;
+    emit_.interleave(points.size(), [&](size_t i) {
+      for (const ValueId id : roots) points[i].value(id);
+    });
   }
 
   // The total of reduction r for group g is at g * reductions + r.
@@ -184,9 +207,9 @@ class LoopKernel {
   }
 
   Regs accumulate(Points points, Regs totals) {
+    compute_together(points, inner_roots_);
     auto total = totals.begin();
     for (Point& point : points) {
-      prefetch_later_row(point);
       point.store(nest_.inner_stores);
       for (const ValueId id : reductions_) {
         Reg next = *total;
@@ -199,27 +222,6 @@ class LoopKernel {
       }
     }
     return totals;
-  }
-
-  // Sliding windows read their rows in an order that the processor does not foresee, which matters
-  // once the image is too large for its second-level cache.
-  void prefetch_later_row(Point& point) {
-    constexpr int64_t kFewestSteps = int64_t{1} << 16;
-    constexpr int64_t kBytesAhead = 32768;
-    if (along_inner_ || last_outer_ == 0 || product(nest_.extents()).range().high < kFewestSteps)
-      return;
-    for (const ValueId id : needed_values(nest_, inner_roots_)) {
-      const loops::Value& load = nest_.values[id];
-      const auto row = stride_along(load.expr, last_outer_ + 1).value_or(0).constant().value_or(0);
-      const bool slides = load.kind == ValueKind::kLoad && row > 0 &&
-                          stride_along(load.expr, last_outer_) == 1 &&
-                          uses_coordinate(load.expr, last_outer_ - 1);
-      const auto is_lookup = [&](ValueId other) { return other != load.mask; };
-      if (!slides || std::ranges::any_of(dependencies(load), is_lookup)) continue;
-      const auto row_bytes = row * static_cast<int64_t>(size_of(load.dtype));
-      const int64_t ahead = std::max<int64_t>(kBytesAhead / row_bytes, 2) * row_bytes;
-      emit_.prefetch(emit_.CreatePtrAdd(point.address(load), emit_.integer(ahead)), 1);
-    }
   }
 
   Reg add_term(Point& point, const loops::Value& reduction, ValueId id, Reg total) {

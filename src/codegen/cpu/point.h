@@ -74,6 +74,7 @@ class Point {
   Reg fill_of(const loops::Value& value, int lanes);
   Reg stored_form(loops::ValueId id);
   void store_run(DType dtype, Reg data, Reg pointer, Reg mask);
+  void stream_run(DType dtype, Reg data, Reg pointer);
   Reg lookup(loops::ValueId id);
 
   Reg compute(loops::ValueId id);

@@ -107,6 +107,12 @@ Reg Point::load(loops::ValueId id) {
   // The first lane is never past the tail, so only a mask of its own can stop a scalar load.
   Reg scalar_mask = is_uniform_mask ? own_mask : mask;
   const auto stride = lane_stride(value.expr);
+  if (value.prefetch_distance != 0 && stride == Expr(1)) {
+    constexpr int64_t kNear = 8192;
+    emit.prefetch(emit.CreatePtrAdd(address(value), emit.integer(value.prefetch_distance)), 1,
+                  value.prefetch_distance <= kNear ? Emitter::CacheLevel::kFirst
+                                                   : Emitter::CacheLevel::kSecond);
+  }
   Reg loaded = nullptr;
   if (!varies(value.expr)) {
     loaded = load_one(value, pointer(false), scalar_mask);
@@ -146,12 +152,38 @@ void Point::store_run(DType dtype, Reg data, Reg pointer, Reg mask) {
   }
 }
 
+// No fence follows. Whoever reads the result next is this thread, or is told by an atomic
+// read-modify-write of the pool or the executor, which drains these stores first.
+void Point::stream_run(DType dtype, Reg data, Reg pointer) {
+  Emitter& emit = *emit_;
+  const auto bytes = static_cast<int64_t>(std::min<size_t>(lanes_ * size_of(dtype), 64));
+  Reg misalignment = emit.CreateAnd(emit.CreatePtrToInt(pointer, emit.getInt64Ty()), bytes - 1);
+  emit.choose(
+      emit.CreateICmpULT(misalignment, index(nest_->streaming)),
+      [&] {
+        emit.CreateAlignedStore(data, pointer, llvm::Align(bytes))
+            ->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                          llvm::MDNode::get(emit.getContext(),
+                                            llvm::ConstantAsMetadata::get(emit.getInt32(1))));
+        return Regs();
+      },
+      [&] {
+        store_run(dtype, data, pointer, nullptr);
+        return Regs();
+      });
+}
+
 void Point::store(const std::vector<loops::Store>& stores) {
   for (const loops::Store& store : stores) {
     const DType dtype = nest_->values[store.value].dtype;
     Reg data = stored_form(store.value);
     if (lanes_ == 0 || lane_stride(store.address) == Expr(1)) {
-      store_run(dtype, data, address(store.buffer, dtype, store.address, false), tail_);
+      Reg pointer = address(store.buffer, dtype, store.address, false);
+      if (store.streams && lanes_ != 0 && tail_ == nullptr) {
+        stream_run(dtype, data, pointer);
+      } else {
+        store_run(dtype, data, pointer, tail_);
+      }
     } else {
       Reg pointers = emit_->splat(address(store.buffer, dtype, store.address, true), lanes_);
       emit_->CreateMaskedScatter(data, pointers, alignment(dtype), tail_);

@@ -110,7 +110,7 @@ class TileKernel {
   // block is in use, every tile fetches a share of the next, which follows it in memory.
   struct Prefetch {
     Reg address = nullptr;
-    Reg step = nullptr;
+    Reg band_rows = nullptr;
   };
 
   Prefetch plan_prefetch(const Panel& panel, Reg rows, const Depth& depth) {
@@ -121,10 +121,7 @@ class TileKernel {
     for (int loop = kFirstInner + 1; loop < nest_.loop_count(); ++loop) {
       next = next.at(loop, emit_.integer(0));
     }
-    Reg height = emit_.integer(tiling_.tile.rows);
-    Reg tiles = emit_.CreateUDiv(emit_.add(rows, emit_.integer(tiling_.tile.rows - 1)), height);
-    Reg bytes = emit_.add(tiles, emit_.integer(row_bytes_ - 1));
-    return {next.address(nest_.values[right_]), emit_.CreateUDiv(bytes, tiles)};
+    return {next.address(nest_.values[right_]), rows};
   }
 
   void multiply_band(const Panel& panel, Reg begin, Reg end, const Depth& depth) {
@@ -136,7 +133,8 @@ class TileKernel {
       Reg row = now[0];
       Reg sums =
           depth_block_ ? sums_at(sums_, emit_.CreateSub(row, begin), emit_.integer(0)) : sums_;
-      const Tile tile{panel, depth, row, sums, {now.size() > 1 ? now[1] : nullptr, prefetch.step}};
+      const Tile tile{
+          panel, depth, row, sums, {now.size() > 1 ? now[1] : nullptr, prefetch.band_rows}};
       prefetch_epilogue(panel, row);
       Regs next = multiply_tallest(tile, emit_.CreateSub(end, row), heights);
       // Earlier blocks hold partial sums, and relu(a) + relu(b) is not relu(a + b).
@@ -156,6 +154,7 @@ class TileKernel {
     Reg row;
     Reg sums;
     Prefetch prefetch;
+    Reg prefetch_step = nullptr;
   };
 
   // Gives the height that it used, and then the next address to prefetch, if there is one.
@@ -179,7 +178,12 @@ class TileKernel {
     return point.across(kColumn, first, lanes, tail);
   }
 
-  Regs multiply_tile(const Tile& tile, int height) {
+  Regs multiply_tile(Tile tile, int height) {
+    if (Reg band = tile.prefetch.band_rows) {
+      // A share in step with the tile's height keeps the rate even.
+      Reg bytes = emit_.add(band, emit_.integer(row_bytes_ * height - 1));
+      tile.prefetch_step = emit_.CreateUDiv(bytes, band);
+    }
     Points rows;
     for (int row = 0; row < height; ++row) {
       rows.push_back(tile.panel.point.at(kRow, emit_.add(tile.row, emit_.integer(row))));
@@ -252,7 +256,7 @@ class TileKernel {
         ++sum;
       }
     }
-    if (tile.prefetch.address != nullptr) state.back() = prefetch(state.back(), tile.prefetch.step);
+    if (tile.prefetch.address != nullptr) state.back() = prefetch(state.back(), tile.prefetch_step);
     return state;
   }
 
