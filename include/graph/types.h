@@ -15,7 +15,8 @@ constexpr int64_t UNKNOWN_DIM_NUM = -2;
 static const std::vector<int64_t> UNKNOWN_SHAPE = {UNKNOWN_DIM};
 static const std::vector<int64_t> UNKNOWN_RANK = {UNKNOWN_DIM_NUM};
 
-// Graphs compute with bool, the 8 to 64-bit integers, float16, bfloat16, float and double.
+// Graphs compute with bool, the 8 to 64-bit integers, float16, bfloat16, float, double, and the
+// complex and quantised types.
 enum DataType {
   DT_FLOAT = 0,
   DT_FLOAT16 = 1,

@@ -14,7 +14,17 @@ Array = NDArray[Any]
 DType = np.dtype[Any]
 
 
+# NumPy has no quantised types. Each is its plain integer, with GE's name in the metadata.
+_QUANTISED = ("qint8", "qint16", "qint32", "quint8", "quint16")
+
+
+def name_of(dtype: DType) -> str:
+    return str((dtype.metadata or {}).get("ge", dtype.name))
+
+
 def dtype_named(name: str) -> DType:
+    if name in _QUANTISED:
+        return np.dtype(name.removeprefix("q"), metadata={"ge": name})
     if name not in np.sctypeDict:
         import ml_dtypes  # noqa: F401  Importing it teaches NumPy bfloat16 and the like.
     return np.dtype(name)
@@ -49,7 +59,7 @@ def as_list(value: object) -> list[Any]:
 
 def is_literal(value: object) -> bool:
     """True for a Python number or list: data with no element type of its own."""
-    return isinstance(value, int | float | list | tuple | range) and not isinstance(
+    return isinstance(value, int | float | complex | list | tuple | range) and not isinstance(
         value, np.generic
     )
 
@@ -75,15 +85,17 @@ def as_array(value: object) -> Array:
     array = as_numbers(value, "the constant")
     if is_literal(value) and array.dtype == np.float64:
         return array.astype(np.float32)
+    if is_literal(value) and array.dtype == np.complex128:
+        return array.astype(np.complex64)
     return array
 
 
 def convert_values(array: Array, dtype: DType, what: str) -> Array:
     """Floats may round. An integer or bool type must hold every value exactly."""
     if array.dtype == dtype:
-        return array
+        return array.view(dtype)
     with np.errstate(invalid="ignore", over="ignore"):
-        converted = array.astype(dtype) if array.dtype.kind != "c" else None
+        converted = array.astype(dtype) if array.dtype.kind != "c" or dtype.kind == "c" else None
     exact = dtype.kind in "biu" or "int" in dtype.name
     if converted is None or (exact and not np.array_equal(converted, array)):
         raise error(
@@ -94,7 +106,8 @@ def convert_values(array: Array, dtype: DType, what: str) -> Array:
 
 def _loses_nothing(source: DType, target: DType) -> bool:
     # NumPy calls int64 to float64 safe, though it rounds above 2**53.
-    rounds = source.kind in "iu" and target.kind == "f" and source.itemsize >= target.itemsize
+    part = target.itemsize // 2 if target.kind == "c" else target.itemsize
+    rounds = source.kind in "iu" and target.kind in "fc" and source.itemsize >= part
     return not rounds and np.can_cast(source, target, "safe")
 
 

@@ -33,7 +33,9 @@ std::optional<DType> dtype_of(nb::handle descriptor) {
   for (const DType dtype : all_dtypes()) {
     if (cached_descriptor(dtype) == descriptor.ptr()) return dtype;
   }
-  const auto dtype = parse_dtype(nb::str(descriptor.attr("name")).c_str());
+  const bool is_marked = !descriptor.attr("metadata").is_none();
+  const nb::object name = is_marked ? array_helper("name_of")(descriptor) : descriptor.attr("name");
+  const auto dtype = parse_dtype(nb::str(name).c_str());
   if (dtype) descriptor_of(*dtype);  // The search above finds it next time.
   return dtype;
 }
@@ -69,8 +71,8 @@ Tensor try_borrow(nb::handle value, std::optional<DType> dtype) {
   PyArray_Descr* const descriptor = PyArray_DESCR(array);
   if (!dtype || descriptor != descriptor_of(*dtype)) {
     const auto actual = dtype_of(reinterpret_cast<PyObject*>(descriptor));
-    if (!actual || (dtype && actual != dtype)) return {};
-    dtype = actual;
+    if (!actual || (dtype && plain_type(*actual) != plain_type(*dtype))) return {};
+    dtype = dtype.value_or(*actual);
   }
   const npy_intp* const sizes = PyArray_DIMS(array);
   return Tensor::borrow(*dtype, Ints(sizes, sizes + PyArray_NDIM(array)), PyArray_DATA(array));

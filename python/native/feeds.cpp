@@ -82,14 +82,16 @@ void Feeds::feed(size_t position, nb::handle value) {
   if (value.is_none()) return;
   const graph::Input& input = inputs_[position];
   Tensor& tensor = tensors_[position];
-  tensor = try_borrow(value, keep_types_ ? std::nullopt : std::optional(input.spec.dtype));
+  tensor = try_borrow(value, input.spec.dtype);
+  if (!tensor.present() && keep_types_) tensor = try_borrow(value);
   if (tensor.present()) return;
 
   const std::string place = format("input {}", quote(input.name));
   const nb::object& array = converted_.emplace_back(array_helper("as_input")(
       value, dtype_to_python(input.spec.dtype), keep_types_, place.c_str()));
   try {
-    tensor = try_borrow(array, dtype_from_python(array.attr("dtype")));
+    tensor = try_borrow(array, input.spec.dtype);
+    if (!tensor.present()) tensor = try_borrow(array, dtype_from_python(array.attr("dtype")));
   } catch (Error& error) {
     error.add_place(place);
     throw;

@@ -38,7 +38,7 @@ void check_output_memory(const graph::Graph& graph, std::span<const Tensor> inpu
     if (!output.present() || (output.data() == nullptr && output.size() > 0)) {
       refuse("is missing", "give memory for every output");
     }
-    if (address_of(output) % size_of(output.dtype()) != 0) {
+    if (address_of(output) % alignment_of(output.dtype()) != 0) {
       refuse("is not aligned", "start it at a multiple of the size of its elements");
     }
     const char* const separate = "give each output memory of its own";

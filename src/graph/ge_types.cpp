@@ -9,19 +9,12 @@ namespace foothill::graph {
 namespace {
 
 constexpr auto kNumbering = std::to_array<std::pair<int64_t, DType>>({
-    {0, DType::kF32},
-    {1, DType::kF16},
-    {2, DType::kI8},
-    {3, DType::kI32},
-    {4, DType::kU8},
-    {6, DType::kI16},
-    {7, DType::kU16},
-    {8, DType::kU32},
-    {9, DType::kI64},
-    {10, DType::kU64},
-    {11, DType::kF64},
-    {12, DType::kBool},
-    {27, DType::kBF16},
+    {0, DType::kF32},   {1, DType::kF16},   {2, DType::kI8},    {3, DType::kI32},
+    {4, DType::kU8},    {6, DType::kI16},   {7, DType::kU16},   {8, DType::kU32},
+    {9, DType::kI64},   {10, DType::kU64},  {11, DType::kF64},  {12, DType::kBool},
+    {16, DType::kC64},  {17, DType::kC128}, {18, DType::kQI8},  {19, DType::kQI16},
+    {20, DType::kQI32}, {21, DType::kQU8},  {22, DType::kQU16}, {27, DType::kBF16},
+    {33, DType::kC32},
 });
 
 }  // namespace

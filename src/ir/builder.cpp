@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/binding.h"
+#include "ir/complex.h"
 #include "ir/folding.h"
 #include "ir/ops.h"
 #include "ir/verifier.h"
@@ -168,6 +169,10 @@ Shape Builder::settle(Shape shape) {
 Value Builder::add(Node node) {
   if (node.type.shape.size() > kMaxRank) {
     fail(format("{} is above the limit of rank {}", node.type, kMaxRank), "use fewer dimensions");
+  }
+  if (is_complex(node.type.dtype) && node.op != Op::kInput &&
+      info(node.op).op_class != OpClass::kRuntime) {
+    return move_parts(*this, node);
   }
   verify_node(program_, node);
   if (auto folded = fold(program_, node)) return add(std::move(*folded));

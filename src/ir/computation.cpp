@@ -1,6 +1,7 @@
 // The functions of ir/ops.h that compute.
 #include <algorithm>
 
+#include "ir/complex.h"
 #include "ir/narrow.h"
 #include "ir/ops.h"
 
@@ -33,6 +34,16 @@ void check_same_type(Value a, Value b) {
   }
 }
 
+// Gives both the type of which the other's is a plainer form, if there is one.
+void reconcile(Value& a, Value& b) {
+  const auto is_plainer = [](Value x, Value than) {
+    return x.dtype() == plain_type(real_type(than.dtype()));
+  };
+  if (is_plainer(a, b)) a = cast(a, b.dtype());
+  if (is_plainer(b, a)) b = cast(b, a.dtype());
+  check_same_type(a, b);
+}
+
 Values matched(const Operand& a, const Operand& b) {
   const std::optional<Value>& known = a.value() ? a.value() : b.value();
   expect(known.has_value(), "one of two operands is a value");
@@ -44,7 +55,7 @@ Values matched(const Operand& a, const Operand& b) {
     return operand.or_scalar(known->builder(), known->dtype());
   };
   Values values{as_value(a), as_value(b)};
-  check_same_type(values[0], values[1]);
+  reconcile(values[0], values[1]);
   return values;
 }
 
@@ -85,12 +96,17 @@ Value multiply_matrices(Value a, Value b, const Expr& depth) {
 Value unary(Op op, Value x) {
   const bool rounds = op == Op::kFloor || op == Op::kCeil || op == Op::kRound || op == Op::kTrunc;
   if (rounds && is_integer(x.dtype())) return x;
+  if (const auto result = is_complex(x.dtype()) ? complex_unary(op, x) : std::nullopt)
+    return *result;
   check_type(op, x.dtype());
   return elementwise(op, x.dtype(), {x});
 }
 
 Value binary(Op op, Operand a, Operand b) {
   const Values operands = matched(a, b);
+  if (is_complex(operands[0].dtype())) {
+    if (const auto result = complex_binary(op, operands[0], operands[1])) return *result;
+  }
   check_type(op, operands[0].dtype());
   return elementwise(op, is_comparison(op) ? DType::kBool : operands[0].dtype(), operands);
 }
@@ -105,17 +121,24 @@ Value select(Value condition, Operand if_true, Operand if_false) {
 
 Value cast(Value x, DType dtype) {
   if (x.dtype() == dtype) return x;
+  if (is_complex(x.dtype()) || is_complex(dtype)) return complex_cast(x, dtype);
   if (is_narrow(x.dtype()) || is_narrow(dtype)) return convert(x, dtype, {});
   return elementwise(Op::kCast, dtype, {x});
 }
 
 Value bitcast(Value x, DType dtype) {
-  return x.dtype() == dtype ? x : elementwise(Op::kBitcast, dtype, {x});
+  if (x.dtype() == dtype) return x;
+  if (is_complex(x.dtype()) || is_complex(dtype)) return complex_bitcast(x, dtype);
+  return elementwise(Op::kBitcast, dtype, {x});
 }
 
-Value widen(Value x) { return is_half(x.dtype()) ? cast(x, DType::kF32) : x; }
+Value widen(Value x) {
+  if (x.dtype() == DType::kC32) return cast(x, DType::kC64);
+  return is_half(x.dtype()) ? cast(x, DType::kF32) : x;
+}
 
 Value reduce(Op op, Value x, const Ints& axes, bool keep_dims) {
+  if (is_complex(x.dtype())) return complex_reduce(op, x, axes, keep_dims);
   if (is_half(x.dtype())) return cast(reduce(op, widen(x), axes, keep_dims), x.dtype());
   check_type(op, x.dtype());
   const Ints sorted = normalize_axes(axes, x.rank());
@@ -134,8 +157,8 @@ Value reduce(Op op, Value x, const Ints& axes, bool keep_dims) {
 }
 
 Value matmul(Value a, Value b) {
-  check_same_type(a, b);
-  if (a.rank() == 0 || b.rank() == 0 || !kNumbers.contains(a.dtype())) {
+  reconcile(a, b);
+  if (a.rank() == 0 || b.rank() == 0 || !(kNumbers | kComplex).contains(a.dtype())) {
     fail(format("{} and {} cannot be multiplied as matrices", a, b),
          "give two tensors of numbers, each of rank 1 or more");
   }
@@ -145,6 +168,7 @@ Value matmul(Value a, Value b) {
                           a, a.dim(-1), b, b_rows),
                    "make them equal, or transpose an input that is stored the other way round"};
   });
+  if (is_complex(a.dtype())) return complex_matmul(a, b);
   const DType narrowest = is_float(a.dtype()) ? DType::kF32 : DType::kI32;
   const DType dtype = size_of(a.dtype()) < size_of(narrowest) ? narrowest : a.dtype();
   const Value left = cast(a.rank() == 1 ? unsqueeze(a, {0}) : a, dtype);

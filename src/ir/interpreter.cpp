@@ -187,6 +187,8 @@ Tensor evaluate_node(const Node& node, std::span<const Tensor> operands, Symbols
   if (node.op == Op::kConstant) return node.value;
   Ints shape = evaluate_shape(node.type.shape, symbols);
   if (node.op == Op::kReshape) return operands[0].reshaped(std::move(shape));
+  if (node.op == Op::kReinterpret)
+    return {node.type.dtype, std::move(shape), operands[0].storage()};
   Tensor result(node.type.dtype, std::move(shape));
   if (node.op == Op::kDims || node.op == Op::kIota) {
     for_each_element(result.shape(), [&](int64_t position, const Ints& coordinates) {

@@ -158,7 +158,7 @@ Value encode(Value x, DType dtype, const Narrowing& narrowing) {
 
 Value convert(Value x, DType dtype, const Narrowing& narrowing) {
   if (x.dtype() == dtype) return x;
-  x = decoded(x);
+  x = decoded(is_narrow(dtype) ? real_part(x) : x);
   return is_narrow(dtype) ? bitcast(encode(x, dtype, narrowing), dtype) : cast(x, dtype);
 }
 

@@ -63,15 +63,25 @@ class Operand {
   Scalar number_;
 };
 
-// Operands broadcast against each other, and must have one type.
+// Operands broadcast against each other, and must have one type. But a complex value may meet one
+// of the type of its parts, and a quantised one its plain integer.
 Value unary(Op op, Value x);
 Value binary(Op op, Operand a, Operand b);
 Value select(Value condition, Operand if_true, Operand if_false);
 Value cast(Value x, DType dtype);
 // Reads the same bits as another type of the same size.
 Value bitcast(Value x, DType dtype);
-// Half types become float32; others stay.
+// Half types become float32, and complex32 becomes complex64; others stay.
 Value widen(Value x);
+
+// Every function of this file that has a meaning for complex numbers takes them, with NumPy's
+// branch cuts. `abs` gives a real type, `cast` to one drops the imaginary part, and the order is
+// NumPy's: by the real part, then the imaginary one.
+Value make_complex(Value real, Value imaginary);
+// These three take real values too.
+Value real_part(Value x);
+Value imaginary_part(Value x);
+Value conjugate(Value x);
 
 inline Value operator-(Value x) { return unary(Op::kNeg, x); }
 inline Value operator~(Value x) { return unary(Op::kNot, x); }

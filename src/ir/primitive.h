@@ -77,8 +77,10 @@ enum class Op : uint8_t {
   kMatMul,  // [batch..., m, k] by [batch..., k, n]. See also ir/dot.h.
   // Steps that the runtime takes between kernels.
   kReadSizes,  // Binds the symbols in `exprs` to the elements of its operand.
-  kCall,       // Runs a routine. It has no value of its own.
-  kResult,     // Result `ints[0]` of a call.
+  // The memory of a complex tensor as real numbers with a last axis of 2, or the reverse.
+  kReinterpret,
+  kCall,    // Runs a routine. It has no value of its own.
+  kResult,  // Result `ints[0]` of a call.
 };
 
 enum class OpClass : uint8_t { kSource, kMovement, kElementwise, kReduction, kMatMul, kRuntime };

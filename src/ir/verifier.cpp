@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/binding.h"
+#include "ir/complex.h"
 #include "ir/dot.h"
 #include "ir/routine.h"
 
@@ -26,6 +27,9 @@ class NodeVerifier {
     for (const Expr& size : node_.type.shape) {
       need(!has_coordinates(size) && size.range().high >= 0, "has an invalid dimension");
     }
+    need(!is_complex(node_.type.dtype) || node_.op == Op::kInput ||
+             traits.op_class == OpClass::kRuntime,
+         "computes with complex numbers");
     check_coordinates();
     switch (traits.op_class) {
       case OpClass::kSource:
@@ -163,6 +167,11 @@ class NodeVerifier {
         need(e.as_atom() != nullptr && e.as_atom()->kind == AtomKind::kSymbol,
              "binds only symbols");
       }
+    } else if (node_.op == Op::kReinterpret) {
+      const bool splits = is_complex(operand(0).dtype);
+      const Type& whole = splits ? operand(0) : node_.type;
+      need(is_complex(whole.dtype) && pairs_type(whole) == (splits ? node_.type : operand(0)),
+           "does not pair real numbers");
     } else if (node_.op == Op::kCall) {
       need(node_.call && Routine::find(node_.call->routine) != nullptr, "names no routine");
     } else {

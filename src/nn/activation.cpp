@@ -31,7 +31,7 @@ Value elu(Value x, double alpha, double scale, double input_scale) {
 Value sigmoid(Value x) {
   const Value wide = widen(x);
   // exp(-x) would overflow while the result is still above zero.
-  const Value decay = exp(-abs(wide));
+  const Value decay = exp(is_complex(x.dtype()) ? select(wide < 0, wide, -wide) : -abs(wide));
   return cast(select(wide < 0, decay, 1) / (1 + decay), x.dtype());
 }
 

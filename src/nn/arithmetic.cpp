@@ -39,17 +39,25 @@ Value integer_power(Value base, Value exponent) {
 Value scaled(Value x, double factor) { return factor == 1 ? x : x * factor; }
 
 Value sign(Value x) {
+  if (is_complex(x.dtype()))
+    return select(equal(x, 0), x, cast(widen(x) / abs(widen(x)), x.dtype()));
   if (kUnsignedIntegers.contains(x.dtype())) return minimum(x, 1);
   return select(x > 0, 1, select(x < 0, -1, x));
 }
 
-Value is_nan(Value x) { return is_float(x.dtype()) ? not_equal(x, x) : filled_like(x, false); }
+Value is_nan(Value x) {
+  return is_float(real_type(x.dtype())) ? not_equal(x, x) : filled_like(x, false);
+}
 
 Value is_inf(Value x) {
+  if (is_complex(x.dtype())) return is_inf(real_part(x)) | is_inf(imaginary_part(x));
   return is_float(x.dtype()) ? equal(abs(x), kInfinity) : filled_like(x, false);
 }
 
-Value is_finite(Value x) { return is_float(x.dtype()) ? abs(x) < kInfinity : filled_like(x, true); }
+Value is_finite(Value x) {
+  if (is_complex(x.dtype())) return is_finite(real_part(x)) & is_finite(imaginary_part(x));
+  return is_float(x.dtype()) ? abs(x) < kInfinity : filled_like(x, true);
+}
 
 Value floor_divide(Value a, Value b) {
   const DType dtype = a.dtype();
@@ -75,6 +83,7 @@ Value floor_modulo(Value a, Value b) {
 
 Value power(Value base, Value exponent) {
   const DType dtype = base.dtype();
+  if (is_complex(dtype)) return pow(base, cast(exponent, dtype));
   return cast(is_float(dtype) ? float_power(base, exponent) : integer_power(base, exponent), dtype);
 }
 

@@ -20,7 +20,7 @@ Value position_of(Op extreme, Value x, int64_t axis, bool keep_dims, Tie tie) {
                    "give that axis at least one element"};
   });
   Value is_best = equal(x, reduce(extreme, x, {axis}, kKeepDims));
-  if (is_float(x.dtype())) is_best = is_best | is_nan(x);
+  if (is_float(real_type(x.dtype()))) is_best = is_best | is_nan(x);
   const Value position = builder.iota(x.shape(), coordinates_of(x.shape())[axis]);
   const Op pick = tie == Tie::kFirst ? Op::kReduceMin : Op::kReduceMax;
   return reduce(pick, select(is_best, position, identity_of(pick, DType::kI64)), {axis}, keep_dims);
@@ -33,7 +33,7 @@ Value mean(Value x, const Ints& axes, bool keep_dims) {
   Expr count = 1;
   for (const int64_t axis : ir::normalize_axes(axes, x.rank())) count = count * x.dim(axis);
   Value wide = widen(x);
-  if (!is_float(x.dtype())) {
+  if (!is_float(real_type(x.dtype()))) {
     wide = cast(x, is_signed_integer(x.dtype()) ? DType::kI64 : DType::kU64);
   }
   const Value divisor = cast(x.builder().dim(count), wide.dtype());
@@ -41,8 +41,8 @@ Value mean(Value x, const Ints& axes, bool keep_dims) {
 }
 
 Value log_sum_exp(Value x, const Ints& axes, bool keep_dims) {
-  const Value wide = is_float(x.dtype()) ? widen(x) : cast(x, DType::kF64);
-  const Value largest = reduce_max(wide, axes, kKeepDims);
+  const Value wide = is_float(real_type(x.dtype())) ? widen(x) : cast(x, DType::kF64);
+  const Value largest = reduce_max(real_part(wide), axes, kKeepDims);
   // Subtracting an infinity from itself would turn an infinite result into NaN.
   const Value shift = select(is_finite(largest), largest, 0);
   const Value result = log(reduce_sum(exp(wide - shift), axes, kKeepDims)) + shift;

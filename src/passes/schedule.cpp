@@ -87,6 +87,7 @@ class Scheduler {
   BufferId buffer(NodeId id) {
     if (buffer_of_[id] >= 0) return buffer_of_[id];
     const ir::Node& node = program_[id];
+    if (node.op == Op::kReinterpret) return operand(node.operands[0]).buffer;
     const Home home = node.op == Op::kConstant ? Home::kConstant
                       : runs_on_host(node.op)  ? Home::kOwned
                                                : Home::kSlot;
@@ -102,6 +103,7 @@ class Scheduler {
 
   void add_steps(Chain& chain) {
     Stage& first = chain.stages[0];
+    if (program_[first.group->leader].op == Op::kReinterpret) return;  // It shares a buffer.
     const int32_t origin = program_[first.group->leader].origin;
     std::vector<BufferId> written;
     for (const Stage& stage : chain.stages) {

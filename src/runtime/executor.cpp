@@ -33,7 +33,7 @@ class Executor::Run {
       const auto agrees = [&](const Expr& size, int64_t given) {
         return !is_known(size) || evaluate(size, frame_.symbols) == given;
       };
-      if (type.dtype == supplied_[i].dtype() &&
+      if (plain_type(type.dtype) == plain_type(supplied_[i].dtype()) &&
           std::ranges::equal(type.shape, supplied_[i].shape(), agrees)) {
         continue;
       }

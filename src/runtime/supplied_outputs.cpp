@@ -6,7 +6,8 @@ namespace foothill::runtime {
 
 void copy_outputs(const Tensors& results, std::span<const Tensor> supplied) {
   for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i].dtype() != supplied[i].dtype() || results[i].shape() != supplied[i].shape()) {
+    if (plain_type(results[i].dtype()) != plain_type(supplied[i].dtype()) ||
+        results[i].shape() != supplied[i].shape()) {
       throw WrongOutput{i, results[i].dtype(), results[i].shape()};
     }
   }

@@ -52,6 +52,10 @@ Scalar Scalar::load(DType dtype, const std::byte* address) {
 }
 
 void Scalar::store(DType dtype, std::byte* address) const {
+  if (is_complex(dtype)) {
+    store(real_type(dtype), address);
+    return Scalar().store(real_type(dtype), address + size_of(real_type(dtype)));
+  }
   visit_dtype(dtype, [&]<typename T>(T) {
     const T value = as<T>();
     std::memcpy(address, &value, sizeof(T));
@@ -60,8 +64,8 @@ void Scalar::store(DType dtype, std::byte* address) const {
 
 Scalar Scalar::converted(DType dtype) const {
   std::array<std::byte, sizeof(uint64_t)> element{};
-  store(dtype, element.data());
-  return load(dtype, element.data());
+  store(real_type(dtype), element.data());
+  return load(real_type(dtype), element.data());
 }
 
 Scalar Scalar::lowest(DType dtype) {

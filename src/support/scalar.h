@@ -11,7 +11,8 @@
 namespace foothill {
 
 // Holds any element exactly: as a double, a signed or an unsigned 64-bit integer. An element of a
-// narrow type is held as its code, not as the number that the code stands for.
+// narrow type is held as its code, not as the number that the code stands for. A complex
+// element can be stored, with no imaginary part, but not loaded.
 class Scalar {
  public:
   Scalar() = default;

@@ -106,6 +106,12 @@ Tensor Tensor::reshaped(Ints shape) const {
   return result;
 }
 
+Tensor as_pairs(const Tensor& tensor) {
+  Ints shape = tensor.shape();
+  shape.push_back(2);
+  return {real_type(tensor.dtype()), std::move(shape), tensor.storage()};
+}
+
 bool identical(const Tensor& a, const Tensor& b) {
   if (a.present() != b.present() || a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
   return a.size() == 0 || a.data() == b.data() ||

@@ -32,7 +32,7 @@ class Tensor {
   Tensor() = default;
   // Allocates, leaving the elements uninitialised.
   Tensor(DType dtype, Ints shape);
-  // Shares `data`, which must hold the whole shape and be aligned to the element size.
+  // Shares `data`, which must hold the whole shape and be aligned to `alignment_of(dtype)`.
   Tensor(DType dtype, Ints shape, Bytes data);
 
   // Refers to memory that the caller keeps alive.
@@ -54,7 +54,7 @@ class Tensor {
     return {reinterpret_cast<T*>(data()), static_cast<size_t>(size_)};
   }
 
-  // Slow access for any type, by flat position.
+  // Slow access for any real type, by flat position.
   Scalar at(int64_t position) const;
   void set(int64_t position, Scalar value) const;
   Ints to_ints() const;
@@ -71,6 +71,9 @@ class Tensor {
 };
 
 using Tensors = std::vector<Tensor>;
+
+// The memory of a complex tensor as real numbers, with a last axis of 2.
+Tensor as_pairs(const Tensor& tensor);
 
 // True if type, shape and every bit agree.
 bool identical(const Tensor& a, const Tensor& b);

@@ -15,6 +15,7 @@ Tensor all_codes(DType dtype) {
 }
 
 Tensor decoded(const Tensor& tensor) {
+  if (is_complex(tensor.dtype())) return as_pairs(tensor);
   if (!is_narrow(tensor.dtype())) return tensor;
   ir::Builder builder;
   const ir::Value numbers = ir::decoded(builder.constant(all_codes(tensor.dtype())));
@@ -29,6 +30,11 @@ Tensor decoded(const Tensor& tensor) {
 Tensor converted_exactly(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   if (is_narrow(dtype) || is_narrow(tensor.dtype())) return {};
+  if (is_complex(tensor.dtype()) != is_complex(dtype)) return {};
+  if (is_complex(dtype)) {
+    const Tensor pairs = converted_exactly(as_pairs(tensor), real_type(dtype));
+    return pairs.present() ? Tensor(dtype, tensor.shape(), pairs.storage()) : pairs;
+  }
   const Tensor result(dtype, tensor.shape());
   for (int64_t i = 0; i < result.size(); ++i) {
     const Scalar before = tensor.at(i);

@@ -6,6 +6,7 @@
 namespace foothill::tool {
 
 // A narrow type holds codes. This gives the float32, int8 or uint8 that they stand for.
+// Complex numbers become pairs of real ones.
 Tensor decoded(const Tensor& tensor);
 
 // Every code of a narrow type, in order.

@@ -45,6 +45,7 @@ std::string type_code(DType dtype) {
   if (dtype == DType::kBool) kind = 'b';
   if (is_integer(dtype)) kind = is_signed_integer(dtype) ? 'i' : 'u';
   if (is_float(dtype) && dtype != DType::kBF16) kind = 'f';
+  if (is_complex(dtype)) kind = 'c';
   return format("{}{}", kind, size_of(dtype));
 }
 
@@ -57,7 +58,6 @@ DType read_type(std::string_view code, DType expected) {
   std::string held = format("elements of type {}", quote(code));
   if (code.starts_with('O')) held = "pickled Python objects";
   if (code.starts_with('U') || code.starts_with('S')) held = "strings";
-  if (code.starts_with('c')) held = "complex numbers";
   fail(format("the array holds {}", held), format("save an array of {}", numpy_name(expected)));
 }
 
@@ -81,7 +81,7 @@ void copy_from_fortran_order(const std::byte* source, const Tensor& tensor) {
 }
 
 void swap_byte_order(const Tensor& tensor) {
-  const size_t width = size_of(tensor.dtype());
+  const size_t width = size_of(real_type(tensor.dtype()));
   for (size_t at = 0; at < tensor.byte_size(); at += width) {
     std::reverse(tensor.data() + at, tensor.data() + at + width);
   }

@@ -96,12 +96,13 @@ Tensor random_input(const graph::Graph& graph, const graph::Input& input, const 
   const DType dtype = input.spec.dtype;
   const Tensor tensor(dtype, shape);
   const auto fill = [&](auto draw) {
-    for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, draw());
+    const Tensor numbers = is_complex(dtype) ? as_pairs(tensor) : tensor;
+    for (int64_t i = 0; i < numbers.size(); ++i) numbers.set(i, draw());
   };
   if (is_narrow(dtype)) {
     const Ints codes = modest_codes(dtype);
     fill([&] { return codes[generator() % codes.size()]; });
-  } else if (is_float(dtype)) {
+  } else if (is_float(real_type(dtype))) {
     fill([&] { return std::ldexp(generator() % (1 << kFractionBits), -kFractionBits); });
   } else {
     const Choices choices = integer_choices(graph, input, tensor);

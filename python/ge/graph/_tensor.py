@@ -37,7 +37,8 @@ class Tensor:
             )
         array = _arrays.as_numbers(data, "the tensor's data")
         if data_type is None:
-            data_type = np.float32 if _arrays.is_literal(data) else array.dtype
+            single = np.complex64 if array.dtype.kind == "c" else np.float32
+            data_type = single if _arrays.is_literal(data) else array.dtype
         array = _arrays.convert_values(array, _arrays.as_dtype(data_type), "the tensor's data")
         if shape is not None:
             if min(shape, default=0) < 0 or math.prod(shape) != array.size:

@@ -14,27 +14,16 @@ int GetSizeByDataType(DataType type) {
   switch (type) {
     case DT_DUAL_SUB_INT8:
     case DT_DUAL_SUB_UINT8:
-    case DT_QINT8:
-    case DT_QUINT8:
     case DT_HIFLOAT8:
     case DT_FLOAT8_E5M2:
     case DT_FLOAT8_E4M3FN:
     case DT_FLOAT8_E8M0:
       return 1;
-    case DT_QINT16:
-    case DT_QUINT16:
-      return 2;
-    case DT_QINT32:
-    case DT_COMPLEX32:
-      return 4;
     case DT_DUAL:
       return 5;
-    case DT_COMPLEX64:
     case DT_RESOURCE:
     case DT_VARIANT:
       return 8;
-    case DT_COMPLEX128:
-      return 16;
     case DT_UINT1:
       return kDataTypeSizeBitOffset + 1;
     case DT_INT2:

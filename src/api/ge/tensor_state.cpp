@@ -88,7 +88,7 @@ Tensor borrow(const ge::Tensor& tensor) {
 
 bool is_aligned(const Tensor& tensor) {
   const auto address = reinterpret_cast<uintptr_t>(tensor.data());
-  return address != 0 && address % size_of(tensor.dtype()) == 0;
+  return address != 0 && address % alignment_of(tensor.dtype()) == 0;
 }
 
 bool is_view_of(const Tensor& view, const ge::Tensor& tensor) {

@@ -32,7 +32,7 @@ enum TensorField : uint8_t {
 };
 
 TensorField typed_field_of(DType dtype) {
-  switch (dtype) {
+  switch (real_type(dtype)) {
     case DType::kF32:
       return kFloatData;
     case DType::kF64:
@@ -62,7 +62,7 @@ Tensor from_typed_fields(std::string_view message, DType dtype, const Ints& shap
     filled += size;
   };
   const TensorField number = typed_field_of(dtype);
-  const size_t width = size_of(dtype);
+  const size_t width = size_of(real_type(dtype));
   for (Fields field(message); field.next();) {
     if (field.number() != number) continue;
     if (number == kFloatData || number == kDoubleData) {
@@ -169,7 +169,8 @@ Tensor scatter_into_zeros(const Tensor& values, const Tensor& indices, const Int
       }
       position = position * extent + index;
     }
-    dense.set(position, values.at(i));
+    const size_t size = size_of(values.dtype());
+    std::memcpy(dense.data() + position * size, values.data() + i * size, size);
   }
   return dense;
 }

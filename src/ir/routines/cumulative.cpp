@@ -30,7 +30,7 @@ void accumulate(const Tensor& x, int64_t axis, const Tensor& result, Combine com
 Tensors cumulative(Op op, const RoutineArguments& arguments) {
   const Tensor& x = arguments.operands[0];
   const Tensor result(x.dtype(), x.shape());
-  visit_arithmetic(x.dtype(), [&]<typename T>(T) {
+  visit_combinable(x.dtype(), [&]<typename T>(T) {
     visit_combiner<T>(
         op, [&](auto combine) { accumulate<T>(x, arguments.parameters[0], result, combine); });
   });

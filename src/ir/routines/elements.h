@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <complex>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
@@ -24,12 +25,29 @@ void visit_arithmetic(DType dtype, Visitor visitor) {
   });
 }
 
+// The same, and `std::complex` for complex64 and complex128.
+template <typename Visitor>
+void visit_combinable(DType dtype, Visitor visitor) {
+  if (dtype == DType::kC64) return visitor(std::complex<float>());
+  if (dtype == DType::kC128) return visitor(std::complex<double>());
+  visit_arithmetic(dtype, visitor);
+}
+
+template <typename T>
+bool precedes(T a, T b) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return a < b;
+  } else {
+    return a == a && (a.real() < b.real() || (a.real() == b.real() && a.imag() < b.imag()));
+  }
+}
+
 // Calls `visitor(combine)`, where `combine(a, b)` means what the primitive `op` does: add, mul,
 // max or min.
 template <typename T, typename Visitor>
 void visit_combiner(Op op, Visitor visitor) {
   // Integers wrap.
-  using Wide = std::conditional_t<std::is_floating_point_v<T>, T, uint64_t>;
+  using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
   switch (op) {
     case Op::kAdd:
       return visitor([](T a, T b) { return static_cast<T>(Wide(a) + Wide(b)); });
@@ -39,9 +57,9 @@ void visit_combiner(Op op, Visitor visitor) {
         return static_cast<T>(product);
       });
     case Op::kMax:
-      return visitor([](T a, T b) { return a < b || b != b ? b : a; });
+      return visitor([](T a, T b) { return precedes(a, b) || b != b ? b : a; });
     case Op::kMin:
-      return visitor([](T a, T b) { return b < a || b != b ? b : a; });
+      return visitor([](T a, T b) { return (a == a && precedes(b, a)) || b != b ? b : a; });
     default:
       fail_internal(format("{} does not combine elements", op));
   }

@@ -37,7 +37,7 @@ Tensor updated(const RoutineArguments& arguments, const Ints& offsets, int64_t w
     }
     return result;
   }
-  visit_arithmetic(result.dtype(), [&]<typename T>(T) {
+  visit_combinable(result.dtype(), [&]<typename T>(T) {
     visit_combiner<T>(static_cast<Op>(arguments.parameters[0]), [&](auto combine) {
       const T* from = updates.elements<T>().data();
       for (const int64_t offset : offsets) {

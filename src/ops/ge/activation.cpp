@@ -29,11 +29,13 @@ const OpFamily kActivations([](OpList& ops) {
       .attr("scale", 1.0)
       .attr("input_scale", 1.0)
       .lower(nn::elu);
-  define_activation(ops, "Selu", "The self-normalising Elu.").lower([](Value x) {
-    return nn::selu(x);
-  });
+  define_activation(ops, "Selu", "The self-normalising Elu. That of an integer is truncated.",
+                    kNumbers)
+      .lower([](Value x) {
+        return cast(nn::selu(is_float(x.dtype()) ? x : cast(x, DType::kF64)), x.dtype());
+      });
 
-  define_activation(ops, "Sigmoid", "1 / (1 + exp(-x)).").lower(nn::sigmoid);
+  define_activation(ops, "Sigmoid", "1 / (1 + exp(-x)).", kFloats | kComplex).lower(nn::sigmoid);
   define_activation(ops, "LogSigmoid", "log(sigmoid(x)).").lower([](Value x) {
     return -nn::softplus(-x);
   });
@@ -41,12 +43,16 @@ const OpFamily kActivations([](OpList& ops) {
   define_activation(ops, "Softsign", "x / (1 + abs(x)).").lower(nn::softsign);
   define_activation(ops, "Swish", "x * sigmoid(scale * x).").attr("scale", 1.0).lower(nn::swish);
   define_activation(ops, "Mish", "x * tanh(softplus(x)).").lower(nn::mish);
-  define(ops, "HardSigmoid", kNonlinearOps, "alpha * x + beta, clipped to the range from 0 to 1.")
-      .input("input_x", kFloats)
+  define(ops, "HardSigmoid", kNonlinearOps,
+         "alpha * x + beta, clipped to the range from 0 to 1. Integers give "
+         "float32, as the listed output types imply (unconfirmed).")
+      .input("input_x", kNumbers)
       .output("output_y")
       .attr("alpha", 0.16666666)
       .attr("beta", 0.5)
-      .lower(nn::hard_sigmoid);
+      .lower([](Value x, double alpha, double beta) {
+        return nn::hard_sigmoid(is_float(x.dtype()) ? x : cast(x, DType::kF32), alpha, beta);
+      });
   define_activation(ops, "HardSwish", "x * relu6(x + 3) / 6.").lower(nn::hard_swish);
 
   define_activation(

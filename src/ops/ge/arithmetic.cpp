@@ -6,9 +6,14 @@
 namespace foothill::ops::ge {
 namespace {
 
-// PyTorch's rule: any float beats any integer, and otherwise the result holds both.
+constexpr DTypeSet kAllNumbers = kNumbers | kComplex;
+
+// PyTorch's rule: a complex type beats any other, any float beats any integer, and otherwise the
+// result holds both.
 DType promoted(DType a, DType b) {
   if (a == b) return a;
+  if (is_complex(a) || is_complex(b)) return complex_type(promoted(real_type(a), real_type(b)));
+  if (plain_type(a) == plain_type(b)) return a == plain_type(a) ? b : a;
   if (is_float(a) != is_float(b)) return is_float(a) ? a : b;
   if (is_half(a) && is_half(b)) return DType::kF32;
   if (is_signed_integer(a) == is_signed_integer(b)) return size_of(a) > size_of(b) ? a : b;
@@ -49,7 +54,7 @@ Value floor_modulo(Value x1, Value x2) {
 Value squared_difference(Value x1, Value x2) {
   check_same_type(x1, x2);
   const Value difference = widen(x1) - widen(x2);
-  return cast(difference * difference, x1.dtype());
+  return cast(difference * conjugate(difference), x1.dtype());
 }
 
 Value add_all(const Values& x, int64_t count) {
@@ -79,14 +84,17 @@ Value add_bias(Value x, Value bias, const std::string& layout) {
 
 const OpFamily kArithmetic([](OpList& ops) {
   for (const char* type : {"Add", "AddV2"}) {
-    define_binary(ops, type, "x1 + x2.").lower(binary_primitive<Op::kAdd>);
+    define_binary(ops, type, "x1 + x2.", kAllNumbers).lower(binary_primitive<Op::kAdd>);
   }
-  define_binary(ops, "Sub", "x1 - x2.").lower(binary_primitive<Op::kSub>);
-  define_binary(ops, "Mul", "x1 * x2. Different types are promoted as in PyTorch.").lower(multiply);
-  define_binary(ops, "Pow", "x1 to the power x2. Different types are promoted as in PyTorch.")
+  define_binary(ops, "Sub", "x1 - x2.", kAllNumbers).lower(binary_primitive<Op::kSub>);
+  define_binary(ops, "Mul", "x1 * x2. Different types are promoted as in PyTorch.", kAllNumbers)
+      .lower(multiply);
+  define_binary(ops, "Pow", "x1 to the power x2. Different types are promoted as in PyTorch.",
+                kAllNumbers)
       .lower(power);
 
-  define_binary(ops, "Div", "x1 / x2. Integers truncate, as in TensorFlow (unconfirmed).")
+  define_binary(ops, "Div", "x1 / x2. Integers truncate, as in TensorFlow (unconfirmed).",
+                kAllNumbers)
       .lower(binary_primitive<Op::kDiv>);
   define_binary(ops, "RealDiv",
                 "x1 / x2. Bools give float32. Integers truncate, as in TensorFlow (unconfirmed).",
@@ -95,9 +103,11 @@ const OpFamily kArithmetic([](OpList& ops) {
   define_binary(ops, "DivNoNan", "x1 / x2, or 0 where x2 is 0.").lower([](Value x1, Value x2) {
     return select(equal(x2, 0), 0, x1 / x2);
   });
-  define_binary(ops, "Xdivy", "x1 / x2, or 0 where x1 is 0.", kFloats)
+  define_binary(ops, "Xdivy", "x1 / x2, or 0 where x1 is 0.", kFloats | kComplex)
       .lower([](Value x1, Value x2) { return select(equal(x1, 0), 0, x1 / x2); });
-  define_binary(ops, "FloorDiv", "x1 / x2, rounded down.").lower(floor_divide);
+  define_binary(ops, "FloorDiv",
+                "x1 / x2, rounded down. Refuses complex numbers, for which nothing defines that.")
+      .lower(floor_divide);
   define_binary(ops, "FloorMod",
                 "The remainder of FloorDiv, with the sign of x2. An integer modulo 0 is x1.")
       .lower(floor_modulo);
@@ -109,18 +119,19 @@ const OpFamily kArithmetic([](OpList& ops) {
       .lower(binary_primitive<Op::kMax>);
   define_binary(ops, "Minimum", "The smaller of x1 and x2, or NaN if either is.")
       .lower(binary_primitive<Op::kMin>);
-  define_binary(ops, "SquaredDifference", "The square of x1 - x2.").lower(squared_difference);
+  define_binary(ops, "SquaredDifference", "The square of the magnitude of x1 - x2.", kAllNumbers)
+      .lower(squared_difference);
   define_binary(ops, "Atan2", "The angle of the point (x2, x1).", kFloats)
       .lower(binary_primitive<Op::kAtan2>);
 
   define(ops, "AddN", kElewiseOps, "The sum of N tensors.")
-      .dynamic_input("x", kNumbers)
+      .dynamic_input("x", kAllNumbers)
       .output("y")
       .required_attr<int64_t>("N")
       .lower(add_all);
   define(ops, "BiasAdd", kElewiseOps, "Adds a vector along the channel axis of `data_format`.")
-      .input("x", kNumbers)
-      .input("bias", kNumbers)
+      .input("x", kAllNumbers)
+      .input("bias", kAllNumbers)
       .output("y")
       .attr("data_format", "NHWC")
       .lower(add_bias);

@@ -19,7 +19,7 @@ OpBuilder define_binary(OpList& ops, std::string_view type, std::string_view doc
 }
 
 void check_same_type(Value a, Value b) {
-  if (a.dtype() != b.dtype()) {
+  if (plain_type(a.dtype()) != plain_type(b.dtype())) {
     fail(format("the inputs {} and {} have different types", a, b), "cast them to one type");
   }
 }

@@ -8,7 +8,11 @@ namespace {
 
 ir::Value const_like(ir::Value x, const Tensor& value) {
   const DType dtype = x.dtype();
-  if (dtype != value.dtype() && !is_float(dtype)) {
+  if (is_complex(value.dtype()) && !is_complex(dtype)) {
+    fail(format("the constant is complex, but the other operand is {}", dtype),
+         "cast that operand to a complex type");
+  }
+  if (dtype != value.dtype() && !is_float(real_type(dtype))) {
     for (int64_t i = 0; i < value.size(); ++i) {
       const Scalar given = value.at(i);
       const Scalar held = given.converted(dtype);

@@ -74,10 +74,11 @@ void define_choices(OpList& ops) {
       .input("value")
       .output("y")
       .lower([](Value x, Value mask, Value value) { return select(mask, value, x); });
-  define(ops, "ClipByValue", kElewiseOps, "min(max(x, clip_value_min), clip_value_max).")
-      .input("x", kNumbers)
-      .input("clip_value_min", kNumbers)
-      .input("clip_value_max", kNumbers)
+  define(ops, "ClipByValue", kElewiseOps,
+         "min(max(x, clip_value_min), clip_value_max). Complex numbers have NumPy's order.")
+      .input("x", kNumbers | kComplex)
+      .input("clip_value_min", kNumbers | kComplex)
+      .input("clip_value_max", kNumbers | kComplex)
       .output("y")
       .lower([](Value x, Value low, Value high) { return nn::clip(x, low, high); });
 }

@@ -29,11 +29,16 @@ Value exponential(Value x, double base, double scale, double shift) {
 
 Value logarithm(Value x, double base, double scale, double shift) {
   check_base(base);
+  if (!(kFloats | kComplex).contains(x.dtype())) x = cast(x, DType::kF32);
   const Value natural = log(affine(x, scale, shift));
   return cast(base == kNaturalBase ? natural : natural / std::log(base), x.dtype());
 }
 
 Value round_to_decimals(Value x, int64_t decimals) {
+  if (is_complex(x.dtype())) {
+    const Value real = round_to_decimals(real_part(x), decimals);
+    return make_complex(real, round_to_decimals(imaginary_part(x), decimals));
+  }
   if (!is_float(x.dtype())) {
     if (decimals >= 0) return x;
     fail_unsupported("integers cannot be rounded to a negative number of decimals",
@@ -49,30 +54,42 @@ Value round_to_decimals(Value x, int64_t decimals) {
   return cast(result, x.dtype());
 }
 
+template <Op kOp>
+Value truncating(Value x) {
+  return cast(unary(kOp, is_integer(x.dtype()) ? cast(x, DType::kF64) : x), x.dtype());
+}
+
 OpBuilder define_function(OpList& ops, std::string_view type, std::string_view doc,
-                          DTypeSet types = kFloats) {
+                          DTypeSet types = kFloats | kComplex) {
   return define_unary(ops, type, kElewiseOps, doc, types);
 }
 
 void define_algebraic(OpList& ops) {
-  define_function(ops, "Neg", "-x.", kNumbers).lower(unary_primitive<Op::kNeg>);
-  define_function(ops, "Abs", "The magnitude of x.", kNumbers).lower(unary_primitive<Op::kAbs>);
-  define_function(ops, "Sign", "-1, 0 or 1. A NaN stays, as in NumPy (unconfirmed).", kNumbers)
+  define_function(ops, "Neg", "-x.", kNumbers | kComplex).lower(unary_primitive<Op::kNeg>);
+  define_function(ops, "Abs",
+                  "The magnitude of x. That of a complex number has the type of its parts.",
+                  kNumbers | kComplex)
+      .lower(unary_primitive<Op::kAbs>);
+  define_function(ops, "Sign",
+                  "-1, 0 or 1, or x / abs(x) if complex. A NaN stays, as in NumPy (unconfirmed).",
+                  kNumbers | kComplex)
       .lower(nn::sign);
-  define_function(ops, "Square", "x * x.", kNumbers).lower([](Value x) { return x * x; });
-  define_function(ops, "Reciprocal", "1 / x. Integers truncate.", kNumbers).lower([](Value x) {
-    return 1 / x;
+  define_function(ops, "Square", "x * x.", kNumbers | kComplex).lower([](Value x) {
+    return x * x;
   });
+  define_function(ops, "Reciprocal", "1 / x. Integers truncate.", kNumbers | kComplex)
+      .lower([](Value x) { return 1 / x; });
   define_function(ops, "Sqrt", "The square root of x.").lower(unary_primitive<Op::kSqrt>);
   define_function(ops, "Rsqrt", "1 / sqrt(x).").lower([](Value x) {
     return cast(1 / sqrt(widen(x)), x.dtype());
   });
 
-  define_function(ops, "Floor", "x, rounded down.").lower(unary_primitive<Op::kFloor>);
-  define_function(ops, "Ceil", "x, rounded up.").lower(unary_primitive<Op::kCeil>);
-  define_function(ops, "Rint", "The nearest whole number. Ties go to even.")
+  define_function(ops, "Floor", "x, rounded down.", kFloats).lower(unary_primitive<Op::kFloor>);
+  define_function(ops, "Ceil", "x, rounded up.", kFloats).lower(unary_primitive<Op::kCeil>);
+  define_function(ops, "Rint", "The nearest whole number. Ties go to even.", kFloats)
       .lower(unary_primitive<Op::kRound>);
-  define_function(ops, "Round", "x, rounded to `decimals` places. Ties go to even.", kNumbers)
+  define_function(ops, "Round", "x, rounded to `decimals` places. Ties go to even.",
+                  kNumbers | kComplex)
       .attr("decimals", 0)
       .lower(round_to_decimals);
   define(ops, "Trunc", kMathOps, "The input, rounded towards zero.")
@@ -87,7 +104,10 @@ void define_transcendental(OpList& ops) {
       .attr("scale", 1.0)
       .attr("shift", 0.0)
       .lower(exponential);
-  define_function(ops, "Log", "The logarithm of shift + scale * x to `base`. A base of -1 means e.")
+  define_function(ops, "Log",
+                  "The logarithm of shift + scale * x to `base`. A base of -1 means e. Integers "
+                  "and bools give float32.",
+                  kAnyType)
       .attr("base", kNaturalBase)
       .attr("scale", 1.0)
       .attr("shift", 0.0)
@@ -99,13 +119,18 @@ void define_transcendental(OpList& ops) {
 
   define_function(ops, "Sin", "The sine.").lower(unary_primitive<Op::kSin>);
   define_function(ops, "Cos", "The cosine.").lower(unary_primitive<Op::kCos>);
-  define_function(ops, "Tan", "The tangent.").lower(unary_primitive<Op::kTan>);
-  define_function(ops, "Asin", "The inverse sine.").lower(unary_primitive<Op::kAsin>);
-  define_function(ops, "Acos", "The inverse cosine.").lower(unary_primitive<Op::kAcos>);
+  define_function(ops, "Tan", "The tangent. That of an integer is truncated.", kNumbers | kComplex)
+      .lower(truncating<Op::kTan>);
+  define_function(ops, "Asin", "The inverse sine. That of an integer is truncated.",
+                  kNumbers | kComplex)
+      .lower(truncating<Op::kAsin>);
+  define_function(ops, "Acos", "The inverse cosine. That of an integer is truncated.",
+                  kNumbers | kComplex)
+      .lower(truncating<Op::kAcos>);
   define_function(ops, "Atan", "The inverse tangent.").lower(unary_primitive<Op::kAtan>);
   define_function(ops, "Sinh", "The hyperbolic sine.").lower(unary_primitive<Op::kSinh>);
   define_function(ops, "Cosh", "The hyperbolic cosine.").lower(unary_primitive<Op::kCosh>);
-  define_unary(ops, "Tanh", kNonlinearOps, "The hyperbolic tangent.", kFloats)
+  define_unary(ops, "Tanh", kNonlinearOps, "The hyperbolic tangent.", kFloats | kComplex)
       .lower(unary_primitive<Op::kTanh>);
   define_function(ops, "Asinh", "The inverse hyperbolic sine.").lower(unary_primitive<Op::kAsinh>);
   define_function(ops, "Acosh", "The inverse hyperbolic cosine.")

@@ -10,7 +10,7 @@ using OptionalValue = std::optional<Value>;
 
 Value factor(Value x, bool transposed) {
   if (transposed && x.rank() > 1) x = nn::swap_last_axes(x);
-  return x.dtype() == DType::kI8 ? cast(x, DType::kI32) : widen(x);
+  return plain_type(x.dtype()) == DType::kI8 ? cast(x, DType::kI32) : widen(x);
 }
 
 Value batch_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, bool transpose_x2) {
@@ -46,7 +46,8 @@ OpBuilder define_product(OpList& ops, std::string_view type, std::string_view do
 Value trace(Value x) {
   if (x.rank() != 2) fail(format("{} is not a matrix", x), "give a tensor of rank 2");
   DType dtype = x.dtype();
-  if (!is_float(dtype)) dtype = kUnsignedIntegers.contains(dtype) ? DType::kU64 : DType::kI64;
+  if (!is_float(real_type(dtype)))
+    dtype = kUnsignedIntegers.contains(dtype) ? DType::kU64 : DType::kI64;
   return reduce_sum(cast(nn::diagonal(x), dtype), {0});
 }
 

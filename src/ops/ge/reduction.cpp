@@ -45,7 +45,7 @@ Value mean(Value x, const Ints& axes, bool keep_dims, bool noop_with_empty_axes)
 
 void define_means(OpList& ops) {
   define(ops, "ReduceMean", kReduceOps, "The mean along `axes`. That of integers is truncated.")
-      .input("x", kNumbers)
+      .input("x", kNumbers | kComplex)
       .input("axes", kIndices)
       .output("y")
       .attr("keep_dims", false)
@@ -55,7 +55,7 @@ void define_means(OpList& ops) {
       });
   define_unary(ops, "ReduceMeanD", kReduceOps,
                "ReduceMean with the axes as an attribute. By default no axes means all of them.",
-               kNumbers)
+               kNumbers | kComplex)
       .required_attr<Ints>("axes")
       .attr("keep_dims", false)
       .attr("noop_with_empty_axes", false)
@@ -68,7 +68,7 @@ void define_positions(OpList& ops, std::string_view type, std::string_view type_
                       std::string_view extreme, Locator locate, Op reduction) {
   define(ops, type, kElewiseOps,
          format("The position of the first {} element along the axis `dimension`.", extreme))
-      .input("x", kNumbers)
+      .input("x", kNumbers | kComplex)
       .input("dimension", kIntegers)
       .output("y")
       .attr("dtype", DType::kI64)
@@ -91,13 +91,15 @@ void define_positions(OpList& ops, std::string_view type, std::string_view type_
 }
 
 const OpFamily kReductions([](OpList& ops) {
-  define_both_forms(ops, "ReduceSum", "The sum", kNumbers, reduction<Op::kReduceSum>);
-  define_both_forms(ops, "ReduceProd", "The product", kNumbers, reduction<Op::kReduceProd>);
+  define_both_forms(ops, "ReduceSum", "The sum", kNumbers | kComplex, reduction<Op::kReduceSum>);
+  define_both_forms(ops, "ReduceProd", "The product", kNumbers | kComplex,
+                    reduction<Op::kReduceProd>);
   define_both_forms(ops, "ReduceMax", "The largest element", kAnyType, reduction<Op::kReduceMax>);
   define_both_forms(ops, "ReduceMin", "The smallest element", kAnyType, reduction<Op::kReduceMin>);
   define_both_forms(ops, "ReduceAll", "Whether all are true", kBools, reduction<Op::kReduceMin>);
   define_both_forms(ops, "ReduceAny", "Whether any is true", kBools, reduction<Op::kReduceMax>);
-  define_reduction(ops, "ReduceLogSumExp", "log(sum(exp(x)))", kFloats, nn::log_sum_exp);
+  define_reduction(ops, "ReduceLogSumExp", "log(sum(exp(x)))", kNumbers | kComplex,
+                   nn::log_sum_exp);
   define_means(ops);
   define_positions(ops, "ArgMaxV2", "ArgMaxWithValue", "largest", nn::arg_max, Op::kReduceMax);
   define_positions(ops, "ArgMin", "ArgMinWithValue", "smallest", nn::arg_min, Op::kReduceMin);

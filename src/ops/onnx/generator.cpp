@@ -44,8 +44,8 @@ Value constant(const OpContext& context, const optional<Tensor>& value,
 Value constant_of_shape(Value shape, const Tensor& value) {
   require_entries("value", value.size(), 1);
   ir::Builder& builder = shape.builder();
-  return builder.full(value.dtype(), nn::checked_sizes(builder, as_sizes(shape), "the shape"),
-                      value.at(0));
+  return broadcast_to(builder.constant(value.reshaped({})),
+                      nn::checked_sizes(builder, as_sizes(shape), "the shape"));
 }
 
 Value eye_like(Value x, optional<int64_t> dtype, int64_t k) {

@@ -58,7 +58,7 @@ class Generator {
   }
 
  private:
-  static std::vector<DType> dtypes() { return kAnyType.members(); }
+  static std::vector<DType> dtypes() { return kRealTypes.members(); }
   int64_t below(int64_t limit) { return static_cast<int64_t>(random_() % limit); }
   bool chance(int percent) { return below(100) < percent; }
   template <typename T>

@@ -3,14 +3,26 @@
 import math
 
 import numpy as np
+import scipy.special
 
-from ge_ops.harness import BFLOAT16, Case, awkward, cases, is_float, sample, types_of, wide
+from ge_ops.harness import (
+    BFLOAT16,
+    COMPLEX32,
+    Case,
+    awkward,
+    cases,
+    is_complex,
+    is_float,
+    sample,
+    types_of,
+    wide,
+)
 
 erf = np.vectorize(math.erf, otypes=[np.float64])
 
 
 def sigmoid(x):
-    return np.exp(-np.logaddexp(0, -x))
+    return 1 / (1 + np.exp(-x)) if is_complex(x.dtype) else np.exp(-np.logaddexp(0, -x))
 
 
 def softplus(x):
@@ -25,6 +37,12 @@ def gelu(x, approximate="none"):
     if approximate == "tanh":
         return x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
     return x * (1 + erf(x / math.sqrt(2))) / 2
+
+
+def logarithm(x, **attributes):
+    if not attributes:
+        return np.log(x)  # Adding 0 would move -1 - 0j across the cut.
+    return np.log(attributes["shift"] + attributes["scale"] * x) / math.log(attributes["base"])
 
 
 def divide(a, b):
@@ -66,9 +84,9 @@ UNARY = EXACT_UNARY | {
     "Sqrt": np.sqrt,
     "Rsqrt": lambda x: 1 / np.sqrt(x),
     "Exp": lambda x, base=math.e, scale=1, shift=0: np.exp(math.log(base) * (shift + scale * x)),
-    "Log": lambda x, base=math.e, scale=1, shift=0: np.log(shift + scale * x) / math.log(base),
+    "Log": logarithm,
     "Expm1": np.expm1,
-    "Log1p": np.log1p,
+    "Log1p": lambda x: scipy.special.log1p(x) if is_complex(x.dtype) else np.log1p(x),
     "Erf": erf,
     "Sin": np.sin,
     "Cos": np.cos,
@@ -115,11 +133,25 @@ ATTRIBUTES = {
 MAGNITUDES = {"Gelu": 1, "GeluV2": 1, "HardSigmoid": 1, "Swish": 1e-36, "Mish": 1e-36}
 
 
+# What an integer gives: this type, or its own, truncated.
+THROUGH_FLOATS = {"Log": np.float32, "HardSigmoid": np.float32}
+THROUGH_FLOATS |= dict.fromkeys(["Tan", "Asin", "Acos", "Selu"])
+
+
 @cases(*UNARY)
 def unary(name):
     def case(x, **attributes):
+        if name in THROUGH_FLOATS and not is_float(x.dtype):
+            x = sample(9, dtype=x.dtype) if name not in ("Asin", "Acos") else x[abs(x / 1) <= 1]
+            result = UNARY[name](x.astype(np.float64))
+            if THROUGH_FLOATS[name] is None:
+                result = result.clip(np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+            return Case([x], result.astype(THROUGH_FLOATS[name] or x.dtype), magnitude=1)
         expected = result_of(UNARY[name], x, **attributes)
+        if name == "Abs" and is_complex(x.dtype):
+            return Case([x], wide(expected).real.astype(f"f{x.itemsize // 2}"))
         exact = name in EXACT_UNARY and not attributes
+        exact = exact and not (name == "Square" and is_complex(x.dtype))
         return Case([x], expected, attributes, MAGNITUDES.get(name, 0), exact)
 
     for dtype in types_of(name):
@@ -164,7 +196,7 @@ BINARY = EXACT_BINARY | {
     "Pow": np.power,
     "Maximum": np.maximum,
     "Minimum": np.minimum,
-    "SquaredDifference": lambda a, b: np.square(a - b),
+    "SquaredDifference": lambda a, b: (a - b) * np.conj(a - b),
     "Atan2": np.arctan2,
 }
 
@@ -176,6 +208,9 @@ PROMOTIONS = [
     (np.int8, np.uint8, np.int16),
     (np.uint16, np.int64, np.int64),
     (np.int16, np.int32, np.int32),
+    (np.complex64, np.float64, np.complex128),
+    (np.int64, np.complex64, np.complex64),
+    (COMPLEX32, np.float32, np.complex64),
 ]
 
 
@@ -191,7 +226,8 @@ def second_operands(name, dtype):
 @cases(*BINARY)
 def binary(name):
     def case(a, b):
-        return Case([a, b], result_of(BINARY[name], a, b), exact=name in EXACT_BINARY)
+        exact = name in EXACT_BINARY and not (is_complex(a.dtype) and name not in ("Add", "Sub"))
+        return Case([a, b], result_of(BINARY[name], a, b), exact=exact)
 
     for dtype in types_of(name):
         yield case(awkward(dtype)[:, None], second_operands(name, dtype))
@@ -201,7 +237,8 @@ def binary(name):
     if name in ("Mul", "Pow"):
         for first, second, result in PROMOTIONS:
             a, b = np.array([-3, 2, 5]).astype(first), np.array([3, 0, 2]).astype(second)
-            yield Case([a, b], BINARY[name](a.astype(float), b.astype(float)).astype(result))
+            expected = BINARY[name](wide(a).real.astype(float), b.astype(float))
+            yield Case([a, b], expected.astype(result))
     if name == "Pow":
         yield Case([np.float32([-1, -1]), np.int64([2**40 + 1, 2**40])], np.float32([-1, 1]))
 
@@ -210,11 +247,11 @@ def binary(name):
 def cast(name):
     numbers = {"float32": 0, "float16": 1, "int8": 2, "int32": 3, "uint8": 4, "int16": 6}
     numbers |= {"uint16": 7, "uint32": 8, "int64": 9, "uint64": 10, "float64": 11, "bool": 12}
-    numbers |= {"bfloat16": 27}
+    numbers |= {"bfloat16": 27, "complex64": 16, "complex128": 17, "complex32": 33}
     for dtype in types_of(name):
         x = np.float32([0, 0.75, 1, 2.5, 100.25])
         yield Case([x], x.astype(dtype), {"dst_type": numbers[dtype.name]}, exact=True)
-        yield Case([awkward(dtype)], awkward(dtype).astype(np.float64), {"dst_type": 11})
+        yield Case([awkward(dtype)], wide(awkward(dtype)).real.astype(np.float64), {"dst_type": 11})
 
 
 @cases("Const", "Constant")

@@ -10,10 +10,13 @@ from ge import _native
 from ge.es import GraphBuilder, ops
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+COMPLEX32 = np.dtype(ml_dtypes.complex32)
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 
 # Relative errors: a rounding for half types, and those of a short formula for the others.
 TOLERANCES = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2e-6, "float64": 1e-14}
+# The error of a complex number is relative to its magnitude.
+TOLERANCES |= {"complex32": 2**-10, "complex64": 2e-6, "complex128": 1e-14}
 
 # "static": every shape is declared. "dynamic": every size is -1. "fed": so are they, and shapes,
 # axes and bounds arrive as inputs too.
@@ -77,11 +80,18 @@ def types_of(name, port=0):
 
 
 def is_float(dtype):
+    """Real or complex."""
     return np.dtype(dtype).name in TOLERANCES
 
 
+def is_complex(dtype):
+    return np.dtype(dtype).kind == "c"
+
+
 def wide(array):
-    """Floats as float64, in which the expected values are worked out."""
+    """Floats as float64 or complex128, in which the expected values are worked out."""
+    if is_complex(array.dtype):
+        return array.astype(np.complex128)
     return array.astype(np.float64) if is_float(array.dtype) else array
 
 
@@ -91,6 +101,8 @@ def sample(*shape, dtype=np.float32, seed=0):
     whole = np.random.default_rng([seed, *shape]).integers(-12, 13, shape)
     if dtype.kind == "b":
         return np.asarray(whole > 0)
+    if is_complex(dtype):
+        return np.asarray(whole / 4 + 1j * sample(*shape, seed=seed + 1000)).astype(dtype)
     if is_float(dtype):
         return np.asarray(whole / 4).astype(dtype)
     return np.asarray(np.abs(whole) if dtype.kind == "u" else whole).astype(dtype)
@@ -100,6 +112,9 @@ def awkward(dtype):
     """A vector of the values at which formulas tend to break."""
     if dtype.kind == "b":
         return np.array([False, True])
+    if is_complex(dtype):
+        values = np.array([0, 1, 2, 1j, 2j, 1e-3 + 2e-3j, 0.5 - 0.75j, 1.5 + 2.5j, 3 - 0.125j])
+        return np.concatenate([values, -values]).astype(dtype)
     if is_float(dtype):
         sizes = [0, 1e-4, 0.1, 0.5, 1, 1.5, 2.5, 3, 7, 20, 100, 6e4, np.inf]
         return np.array([*sizes, *(-np.array(sizes)), np.nan]).astype(dtype)
@@ -136,6 +151,9 @@ def assert_close(actual, expected, magnitude=0, exact=False, reference_error=0):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     if not is_float(expected.dtype):
         np.testing.assert_array_equal(actual, expected)
+    elif exact and is_complex(expected.dtype):
+        for part in (np.real, np.imag):
+            assert_close(part(wide(actual)), part(wide(expected)), exact=True)
     elif exact:
         np.testing.assert_array_equal(wide(actual), wide(expected))
         zeros = wide(expected) == 0
@@ -143,8 +161,11 @@ def assert_close(actual, expected, magnitude=0, exact=False, reference_error=0):
     else:
         tolerance = TOLERANCES[expected.dtype.name] + reference_error
         spacing = float(ml_dtypes.finfo(expected.dtype).smallest_subnormal)
+        actual, expected = wide(actual), wide(expected)
+        if is_complex(expected.dtype):  # Libraries differ on which part is infinite, and which NaN.
+            actual, expected = (np.where(np.isfinite(z), z, np.nan) for z in (actual, expected))
         np.testing.assert_allclose(
-            wide(actual), wide(expected), rtol=tolerance, atol=tolerance * magnitude + spacing
+            actual, expected, rtol=tolerance, atol=tolerance * magnitude + spacing
         )
 
 

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from ge_ops.harness import INT64_MAX, INT64_MIN, Case, Setting, cases, ints, sample, types_of
+from ge_ops.harness import (
+    INT64_MAX,
+    INT64_MIN,
+    Case,
+    Setting,
+    cases,
+    ints,
+    is_complex,
+    sample,
+    types_of,
+)
 
 X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 EMPTY = np.zeros((2, 0, 4), np.float32)
@@ -10,8 +20,10 @@ EMPTY = np.zeros((2, 0, 4), np.float32)
 
 def of_each_type(name, port=0):
     """Like X, for one type of each size: moving an element does not look at it."""
-    by_size = {dtype.itemsize: dtype for dtype in types_of(name, port) if dtype.itemsize != 4}
-    return [X, *(X.astype(dtype) for dtype in by_size.values()), X > 7]
+    real = [dtype for dtype in types_of(name, port) if not is_complex(dtype)]
+    by_size = {dtype.itemsize: dtype for dtype in real if dtype.itemsize != 4}
+    both_parts = (X - 1j * X[::-1]).astype(np.complex64)
+    return [X, *(X.astype(dtype) for dtype in by_size.values()), X > 7, both_parts]
 
 
 def with_settings(name, x, expected, **settings):

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from ge_ops.harness import Case, cases, ints, is_float, sample, types_of, wide
+from ge_ops.harness import Case, cases, ints, is_complex, is_float, sample, types_of, wide
 
 
 def mean(x, axis, keepdims):
     count = np.prod([x.shape[each] for each in axis])
-    quotient = x.astype(np.float64).sum(axis, keepdims=keepdims) / count
+    quotient = (wide(x) / 1).sum(axis, keepdims=keepdims) / count
     return quotient if is_float(x.dtype) else np.trunc(quotient)
 
 
 def log_sum_exp(x, axis, keepdims):
-    return np.logaddexp.reduce(x, axis, keepdims=keepdims)
+    if is_complex(x.dtype):
+        return np.log(np.exp(x).sum(axis, keepdims=keepdims))
+    return np.logaddexp.reduce(x / 1, axis, keepdims=keepdims)
 
 
 REDUCTIONS = {

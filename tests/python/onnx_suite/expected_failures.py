@@ -8,11 +8,6 @@ OPERATORS = {
     "differentiation": """Gradient""",
 }
 
-# As NumPy and ml_dtypes spell them.
-ELEMENT_TYPES = {
-    "complex numbers": """complex64 complex128""",
-}
-
 # ONNX Runtime disagrees with the suite's outputs too, and these must match its own.
 DISPUTED = {
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (

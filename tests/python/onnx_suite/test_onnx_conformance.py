@@ -64,10 +64,9 @@ def operators(graph):
 def known_gaps(model):
     """From each word that the error may give as its cause, to the reason."""
     used = set(operators(model.graph))
-    used |= {onnx.helper.tensor_dtype_to_np_dtype(code).name for code in interface_types(model)}
     return {
         name: reason
-        for reason, names in (expected_failures.OPERATORS | expected_failures.ELEMENT_TYPES).items()
+        for reason, names in expected_failures.OPERATORS.items()
         for name in used.intersection(names.split())
     }
 
