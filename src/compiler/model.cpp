@@ -7,6 +7,7 @@
 
 #include "compiler/front_end.h"
 #include "compiler/output_checks.h"
+#include "compiler/output_shapes.h"
 #include "compiler/pipeline.h"
 #include "compiler/signature.h"
 #include "graph/arguments.h"
@@ -26,6 +27,7 @@ struct Specialisation {
   std::optional<ir::SpecialisationNeeded> needs;
   Executable executable;
   std::vector<graph::TensorSpec> outputs;
+  OutputShapes output_shapes;
   graph::CustomBodies bodies;
 };
 
@@ -47,6 +49,7 @@ Specialisation specialise(const graph::Graph& graph, const Signature& signature,
   for (const ir::NodeId id : program.outputs) {
     result.outputs.push_back(graph::spec_of(program[id].type));
   }
+  result.output_shapes = OutputShapes(program);
   result.executable = compile_program(std::move(program), options, &folded);
   return result;
 }
@@ -61,6 +64,13 @@ Signature narrowed(const Specialisation& waiting, std::span<const Tensor> inputs
   }
   expect(signature != waiting.signature, "a specialisation fixes something");
   return signature;
+}
+
+bool lacks_values(const Specialisation& waiting, std::span<const Tensor> inputs) {
+  return std::ranges::any_of(waiting.needs->input_values, [&](size_t position) {
+    const Tensor& input = inputs[waiting.fed_inputs[position]];
+    return input.data() == nullptr && input.size() > 0;
+  });
 }
 
 // Calls `action(executable, its inputs)`.
@@ -108,6 +118,14 @@ class Model::State {
     return execute(*specialisation_for(inputs), inputs, action);
   }
 
+  std::vector<graph::TensorSpec> output_specs(std::span<const Tensor> inputs) {
+    const SpecialisationPtr compiled = specialisation_for(inputs);
+    if (compiled->needs) return {};
+    return execute(*compiled, inputs, [&](const Executable&, std::span<const Tensor> fed) {
+      return compiled->output_shapes.evaluate(fed);
+    });
+  }
+
   Statistics statistics() {
     const Lock lock(mutex_);
     return statistics_;
@@ -126,7 +144,9 @@ class Model::State {
       const Lock lock(mutex_);
       previous = std::exchange(latest_, compiled);
     }
-    while (compiled->needs) compiled = find_or_compile(narrowed(*compiled, inputs));
+    while (compiled->needs && !lacks_values(*compiled, inputs)) {
+      compiled = find_or_compile(narrowed(*compiled, inputs));
+    }
     return compiled;
   }
 
@@ -184,6 +204,10 @@ void Model::compile() const { state_->declared(); }
 std::vector<graph::TensorSpec> Model::output_specs() const {
   const Specialisation* compiled = state_->declared();
   return compiled != nullptr ? compiled->outputs : std::vector<graph::TensorSpec>();
+}
+
+std::vector<graph::TensorSpec> Model::output_specs(std::span<const Tensor> inputs) const {
+  return state_->output_specs(inputs);
 }
 
 Tensors Model::run(std::span<const Tensor> inputs) const {

@@ -25,6 +25,9 @@ class Model {
 
   // The outputs for the declared inputs. Empty while the graph waits for a rank or a value.
   std::vector<graph::TensorSpec> output_specs() const;
+  // The outputs for these inputs, without a run. A size that depends on data is unknown. Inputs
+  // may have null elements, and the result is then empty if the graph waits for their values.
+  std::vector<graph::TensorSpec> output_specs(std::span<const Tensor> inputs) const;
 
   // Takes a tensor for each of the graph's inputs; an absent one stands for the input's default.
   // The inputs are only read, and only during the call. Each output owns fresh memory.
