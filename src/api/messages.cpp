@@ -15,6 +15,7 @@ constexpr size_t kMaxWarningBytes = 16384;
 
 struct Messages {
   std::string error;
+  std::string lent_error;
   std::string warnings;
 };
 
@@ -46,6 +47,8 @@ void record_error(std::string_view text) noexcept {
 }
 
 std::string take_error() { return std::exchange(messages().error, {}); }
+
+const char* lend_error() { return (messages().lent_error = take_error()).c_str(); }
 
 void warn(std::string_view text) {
   log(Topic::kErrors, [&] { return "warning: " + std::string(text); });

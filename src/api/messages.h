@@ -10,6 +10,8 @@ namespace foothill::api {
 // Replaces the last error. The text is logged too, under Topic::kErrors.
 void record_error(std::string_view text) noexcept;
 std::string take_error();
+// The same for C. The text lasts until this thread calls again.
+const char* lend_error();
 
 // Something that the user should hear of although the call succeeded.
 void warn(std::string_view text);

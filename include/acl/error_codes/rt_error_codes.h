@@ -1,0 +1,37 @@
+// The status codes of devices, streams, events and callbacks.
+#pragma once
+
+static const int ACL_RT_SUCCESS = 0;
+
+static const int ACL_ERROR_RT_PARAM_INVALID = 107000;
+static const int ACL_ERROR_RT_INVALID_DEVICEID = 107001;
+static const int ACL_ERROR_RT_CONTEXT_NULL = 107002;
+static const int ACL_ERROR_RT_STREAM_CONTEXT = 107003;
+static const int ACL_ERROR_RT_MODEL_CONTEXT = 107004;
+static const int ACL_ERROR_RT_STREAM_MODEL = 107005;
+static const int ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID = 107006;
+static const int ACL_ERROR_RT_EVENT_TIMESTAMP_REVERSAL = 107007;
+static const int ACL_ERROR_RT_ADDR_UNALIGNED = 107008;
+static const int ACL_ERROR_RT_FILE_OPEN = 107009;
+static const int ACL_ERROR_RT_FILE_WRITE = 107010;
+static const int ACL_ERROR_RT_STREAM_SUBSCRIBE = 107011;
+static const int ACL_ERROR_RT_THREAD_SUBSCRIBE = 107012;
+static const int ACL_ERROR_RT_GROUP_NOT_SET = 107013;
+static const int ACL_ERROR_RT_GROUP_NOT_CREATE = 107014;
+static const int ACL_ERROR_RT_STREAM_NO_CB_REG = 107015;
+static const int ACL_ERROR_RT_INVALID_MEMORY_TYPE = 107016;
+static const int ACL_ERROR_RT_INVALID_HANDLE = 107017;
+static const int ACL_ERROR_RT_INVALID_MALLOC_TYPE = 107018;
+static const int ACL_ERROR_RT_WAIT_TIMEOUT = 107019;
+
+static const int ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000;
+static const int ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
+static const int ACL_ERROR_RT_MEMORY_FREE = 207002;
+
+static const int ACL_ERROR_RT_INTERNAL_ERROR = 507000;
+static const int ACL_ERROR_RT_STREAM_NOT_COMPLETE = 507004;
+static const int ACL_ERROR_RT_END_OF_SEQUENCE = 507005;
+static const int ACL_ERROR_RT_EVENT_NOT_COMPLETE = 507006;
+static const int ACL_ERROR_RT_MODEL_EXECUTE = 507011;
+static const int ACL_ERROR_RT_REPORT_TIMEOUT = 507012;
+static const int ACL_ERROR_RT_STREAM_SYNC_TIMEOUT = 507046;
