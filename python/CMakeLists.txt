@@ -13,12 +13,16 @@ set_target_properties(foothill_python PROPERTIES
   INSTALL_RPATH "$ORIGIN/../foothill/lib64")
 
 # With links to the sources, PYTHONPATH=<build>/python imports the package as it is being edited.
-file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ge/*.py)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  acl/*.py foothill/*.py ge/*.py)
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH folder)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
     SYMBOLIC)
+endforeach()
+foreach(folder bin lib64)
+  file(CREATE_LINK ../../${folder} ${CMAKE_CURRENT_BINARY_DIR}/foothill/${folder} SYMBOLIC)
 endforeach()
 
 if(SKBUILD)
