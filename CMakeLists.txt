@@ -39,6 +39,7 @@ set_target_properties(foothill PROPERTIES
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map"
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib64")
 
+include(cmake/InstallTree.cmake)
 add_subdirectory(tools)
 
 if(FOOTHILL_PYTHON)

@@ -1,5 +1,4 @@
-# The commands, the operator headers and the install tree. The build folder has the same layout as
-# an installed tree, so it can be used as one.
+# The commands and the operator headers.
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
@@ -13,15 +12,14 @@ add_custom_command(OUTPUT op_headers.stamp
   DEPENDS foothill_op_headers
   COMMENT "Generating the operator headers")
 add_custom_target(op_headers ALL DEPENDS op_headers.stamp)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 # What a client program links to: the library, and the flags of `foothill config --cflags`.
 add_library(foothill_client INTERFACE)
 add_dependencies(foothill_client op_headers)
-target_include_directories(foothill_client INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/graph ${PROJECT_SOURCE_DIR}/include/ge
-  ${PROJECT_SOURCE_DIR}/include/parser
-  ${PROJECT_BINARY_DIR}/opp/built-in/op_proto/inc ${PROJECT_BINARY_DIR}/opp)
+set(folders ${client_include_folders})
+list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/ REGEX ^include)
+list(TRANSFORM folders PREPEND ${PROJECT_BINARY_DIR}/ REGEX ^opp)
+target_include_directories(foothill_client INTERFACE ${folders})
 target_link_libraries(foothill_client INTERFACE foothill Threads::Threads)
 
 add_library(foothill_tool_common OBJECT common/json.cpp)
@@ -44,10 +42,10 @@ endfunction()
 foothill_add_command(atc)
 foothill_add_command(foothill ${ZIP_LIBRARY})
 add_dependencies(foothill_command op_headers)
+list(JOIN client_include_folders " -I{0}/" cflags)
+set_source_files_properties(foothill/config.cpp PROPERTIES
+  COMPILE_DEFINITIONS FOOTHILL_CFLAGS="-I{0}/${cflags}")
 # These do no work to speak of, and optimising their templates takes long.
 set_source_files_properties(atc/flags.cpp atc/modes.cpp common/json.cpp foothill/main.cpp
   foothill/bench.cpp foothill/inspect.cpp foothill/ops.cpp op_headers/main.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
-
-install(TARGETS foothill LIBRARY DESTINATION lib64)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/opp DESTINATION .)

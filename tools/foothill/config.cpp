@@ -25,10 +25,7 @@ std::string escaped(std::string_view path) {
 std::string item_text(ConfigItem item) {
   switch (item) {
     case ConfigItem::kCflags:
-      return format(
-          "-I{0}/include -I{0}/include/graph -I{0}/include/ge -I{0}/include/parser "
-          "-I{0}/opp/built-in/op_proto/inc -I{0}/opp",
-          escaped(prefix()));
+      return format(FOOTHILL_CFLAGS, escaped(prefix()));
     case ConfigItem::kLibs:
       return format("-L{0}/lib64 -Wl,-rpath,{0}/lib64 -lfoothill -pthread", escaped(prefix()));
     case ConfigItem::kPrefix:

@@ -12,10 +12,13 @@ target_compile_options(api_tests PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_W
 target_compile_options(run_model_file PRIVATE -O0)
 add_test(NAME api COMMAND api_tests)
 
-# Gives the linter the flags for the programs that install_test.sh builds.
+# Gives the linter the flags for the programs that the two scripts build.
 add_library(client_programs OBJECT EXCLUDE_FROM_ALL
-  programs/old_client.cpp ${PROJECT_SOURCE_DIR}/examples/cpp/first_graph.cpp)
+  programs/acl_client.c programs/old_client.cpp programs/save_model.cpp
+  ${PROJECT_SOURCE_DIR}/examples/cpp/first_graph.cpp)
 target_link_libraries(client_programs PRIVATE foothill_client)
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
   ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_test(NAME toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/toolkit_test.sh ${CMAKE_COMMAND}
+  ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/programs ${PROJECT_BINARY_DIR})
