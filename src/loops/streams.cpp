@@ -14,6 +14,7 @@ constexpr int64_t kLastLevelBytes = int64_t{22} << 20;
 constexpr int64_t kStreamAhead = 4096;
 constexpr int64_t kBlockAhead = 32768;
 constexpr int64_t kColumnRowsAhead = 8;
+constexpr int64_t kShortestRun = 16;
 
 int64_t byte_stride(const Value& load, int loop) {
   const auto elements = stride_along(load.expr, loop).value_or(0).constant().value_or(0);
@@ -28,11 +29,16 @@ int64_t distance_for(const Nest& nest, const Value& load, int64_t bytes, bool le
     const int64_t row = byte_stride(load, last_outer + 1);
     if (row <= 0) return 0;
     // Sliding windows and columns read their rows in an order that the processor does not foresee.
-    const bool slides = last_outer > 0 && uses_coordinate(load.expr, last_outer - 1);
-    return row *
-           std::max(kBlockAhead / row, slides && last > last_outer + 1 ? 2 : kColumnRowsAhead);
+    for (int loop = 0; loop < last_outer && last > last_outer + 1; ++loop) {
+      const int64_t step = byte_stride(load, loop);
+      if (step == row || step == 2 * row) return row * std::max<int64_t>(kBlockAhead / row, 2);
+    }
+    const bool is_tall = nest.inner[0].range().high > 2 * kColumnRowsAhead;
+    return is_tall ? row * std::max(kBlockAhead / row, kColumnRowsAhead) : kStreamAhead;
   }
-  if (stride_along(load.expr, last) != 1) return 0;
+  if (stride_along(load.expr, last) != 1 || nest.extents()[last].range().high < kShortestRun) {
+    return 0;
+  }
   if (leads_chain) return std::max(kBlockAhead, last > 0 ? byte_stride(load, last - 1) : 0);
   return bytes >= kSmallestLongStream ? kStreamAhead : 0;
 }

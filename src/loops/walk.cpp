@@ -31,7 +31,7 @@ std::vector<ValueId> crosswise_loads(const Nest& nest, int loop) {
   std::vector<ValueId> loads;
   for (const ValueId id : needed_values(nest, stored_values(nest.outer_stores))) {
     const Value& value = nest.values[id];
-    if (value.kind != ValueKind::kLoad || size_of(value.dtype) != sizeof(float)) continue;
+    if (value.kind != ValueKind::kLoad || value.dtype == DType::kBool) continue;
     const auto stride = stride_along(value.expr, nest.loop_count() - 1);
     const bool is_near =
         stride && stride->range().low >= 0 && stride->range().high <= kLongestShortRow;

@@ -14,6 +14,11 @@ Expr source_of(const Expr& position, const Expr& size, PadMode mode) {
   if (mode == PadMode::kEdge) return clamp(position, 0, size - 1);
   if (mode == PadMode::kWrap) return mod(position, size);
   const Expr repeats_edge = mode == PadMode::kSymmetric ? 1 : 0;
+  const Expr last = size - 1;
+  if (prove_nonnegative(position + last) && prove_nonnegative(2 * last - position)) {
+    // One reflection at each end needs no division.
+    return min(max(position, -position - repeats_edge), 2 * last + repeats_edge - position);
+  }
   const Expr period = 2 * (size - 1 + repeats_edge);
   const Expr phase = mod(position, max(period, 1));
   return min(phase, period - repeats_edge - phase);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/ops.h"
+#include "loops/walk.h"
 #include "passes/rules.h"
 #include "passes/views.h"
 
@@ -56,28 +57,61 @@ Value permuted(Rewriter& rewriter, Value x, const Ints& order) {
   return rewriter.emit(node);
 }
 
+bool reindexes(const Node& node) {
+  return node.op == Op::kView || node.op == Op::kPad || node.op == Op::kGather;
+}
+
 // The axes along which the data under `value` is contiguous. A sliding window has two.
 Ints contiguous_axes(Rewriter& rewriter, Value value, int depth) {
   const Node node = value.node();
-  const bool reindexes = node.op == Op::kView || node.op == Op::kPad || node.op == Op::kGather;
+
   Ints axes;
   if (is_elementwise(node.op) && depth > 0) {
     for (size_t i = 0; i < node.operands.size() && axes.empty(); ++i) {
       const Value operand = rewriter.operand(node, i);
       if (!rewriter.is_constant(operand)) axes = contiguous_axes(rewriter, operand, depth - 1);
     }
-  } else if (reindexes && depth > 0) {
+  } else if (reindexes(node) && depth > 0) {
     const Ints below = contiguous_axes(rewriter, value.operand(0), depth - 1);
     for (const int64_t source : below) {
       // The axes that the index leaves out are those that the gathered indices run along.
       if (std::ranges::count(node.ints, source) > 0) return broadcast_axes(node);
       for (int axis = 0; axis < node.type.rank(); ++axis) {
-        if (stride_along(node.exprs[source], axis) == 1) axes.push_back(axis);
+        const Expr stride = stride_along(node.exprs[source], axis).value_or(0);
+        if (stride == 1 || loops::is_short_stride(stride)) axes.push_back(axis);
       }
     }
   } else {
     for (int64_t axis = node.type.rank(); axis-- > 0 && axes.empty();) {
       if (node.type.shape[axis] != 1) axes.push_back(axis);
+    }
+  }
+  return axes;
+}
+
+// The axes of `value`, roughly from the slowest in the memory under it to the fastest.
+Ints axes_by_stride(Rewriter& rewriter, Value value, int depth) {
+  const Node node = value.node();
+  if (depth > 0 && is_elementwise(node.op)) {
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      const Value operand = rewriter.operand(node, i);
+      if (rewriter.is_constant(operand)) continue;
+      Ints axes = axes_by_stride(rewriter, operand, depth - 1);
+      if (std::ssize(axes) == node.type.rank()) return axes;
+    }
+  }
+  if (depth == 0 || !reindexes(node)) return ir::axis_range(0, node.type.rank());
+  Ints axes;
+  const auto add = [&](int64_t axis) {
+    if (std::ranges::count(axes, axis) == 0) axes.push_back(axis);
+  };
+  for (int axis = 0; axis < node.type.rank(); ++axis) {
+    if (node.type.shape[axis] == 1) add(axis);
+  }
+  for (const int64_t source : axes_by_stride(rewriter, value.operand(0), depth - 1)) {
+    if (std::ranges::count(node.ints, source) > 0) std::ranges::for_each(broadcast_axes(node), add);
+    for (int axis = 0; axis < node.type.rank(); ++axis) {
+      if (uses_coordinate(node.exprs[source], axis)) add(axis);
     }
   }
   return axes;
@@ -106,8 +140,11 @@ std::optional<Value> reorder_reduction(Rewriter& rewriter, const Node& node) {
     return std::nullopt;
 
   Ints result_order = ir::axis_range(0, node.type.rank());
-  const auto position = result_order.begin() + (kept.rend() - best - 1);
-  std::rotate(position, position + 1, result_order.end());
+  const Ints by_stride = axes_by_stride(rewriter, x, kDeepestSearch);
+  std::ranges::sort(result_order, {}, [&](int64_t i) {
+    const auto place = std::ranges::find(by_stride, kept[i]) - by_stride.begin();
+    return std::tuple(kept[i] == *best, x.dim(kept[i]) != 1, place, i);
+  });
   Ints order = ir::axis_range(0, x.rank());
   for (size_t i = 0; i < kept.size(); ++i) order[kept[i]] = kept[result_order[i]];
   return restored(rewriter, ir::reduce(node.op, permuted(rewriter, x, order), node.ints),

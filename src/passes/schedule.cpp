@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/binding.h"
+#include "loops/edges.h"
 #include "loops/normalize.h"
 #include "loops/streams.h"
 #include "loops/walk.h"
@@ -116,6 +117,7 @@ class Scheduler {
     } else if (chain.rows) {
       plan_.steps.push_back({.work = chain_step(chain), .origin = origin});
     } else {
+      if (first.group->kind == GroupKind::kMap) first.nests = separate_edges(first.nests[0]);
       for (runtime::KernelCall& call : calls_of(first, std::nullopt)) {
         plan_.steps.push_back({.work = single_step(std::move(call)), .origin = origin});
       }

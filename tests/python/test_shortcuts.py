@@ -5,7 +5,7 @@ import pytest
 from api_support import assert_same, build
 
 import ge
-from ge.es import ops
+from ge.es import GraphBuilder, ops
 
 RNG = np.random.default_rng(0)
 
@@ -64,3 +64,33 @@ def test_attention_normalised_late(trouble):
         weights = np.exp(scores.astype(np.float64))
         expected = weights / weights.sum(-1, keepdims=True) @ values
     np.testing.assert_allclose(model.run([scores, values])[0], expected, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("mode", ["reflect", "edge"])
+@pytest.mark.parametrize("widths", [(3, 1), (0, 40), (69, 69), (75, 2)])
+def test_long_rows_are_padded_in_parts(mode, widths):
+    x = floats(5, 70)
+    model = ge.load(build(lambda x: ops.PadV3(x, [1, 2, *widths], mode=mode), x.shape))
+    assert_same(model.run([x])[0], np.pad(x, [(1, 2), widths], mode))
+
+
+@pytest.mark.parametrize("slope", [0, 0.4, 1, 2, 2.2, -1.5, 40])
+def test_gathers_of_neighbours(slope):
+    x = floats(3, 5000)
+    indices = (np.arange(100) * slope).astype(np.int64) % 5000
+    indices[37] = 4999
+    builder = GraphBuilder("gather")
+    fed = [builder.create_input(data_type=a.dtype, shape=a.shape) for a in (x, indices)]
+    builder.set_graph_output(ops.GatherV2(*fed, [1]))
+    assert_same(ge.load(builder.build_and_reset()).run([x, indices])[0], x[:, indices])
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.int64])
+def test_flips_transposes_and_stacks(dtype):
+    def rearrange(x):
+        return ops.ReverseV2(x, [1]), ops.Transpose(x, [1, 0]), ops.Pack([x, x + x, x], axis=2, N=3)
+
+    x = RNG.integers(0, 100, (35, 53)).astype(dtype)
+    results = ge.load(build(rearrange, [-1, -1], dtype=dtype)).run([x])
+    for result, expected in zip(results, [x[:, ::-1], x.T, np.dstack([x, x + x, x])], strict=True):
+        assert_same(result, expected)

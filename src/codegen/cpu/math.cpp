@@ -31,6 +31,8 @@ constexpr std::array kErfFar{-1.8496056F,  -2.6389627F,   -0.84317243F,  -0.0412
 // ln(2) in two parts. The first has few enough bits that its product with an exponent is exact.
 constexpr float kLn2High = 0.693359375F;
 constexpr float kLn2Low = -2.12194440e-4F;
+// Adding this rounds to a whole number, and leaves that number in the low bits.
+constexpr float kRounder = 0x1.8p23F;
 constexpr int kMantissaBits = 23;
 constexpr int kExponentBias = 127;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -45,7 +47,27 @@ class InlineMath {
   // Past these bounds the result is 0 or infinity anyway.
   Reg exp(Reg x) { return bounded_exp(at_most(at_least(x, -104), 89), true); }
 
-  Reg log(Reg x) {
+  Reg expm1(Reg x) {
+    // Below this the result is -1. The power of two is halved, as it may not be a float itself.
+    const Reduced reduced = reduce(at_most(at_least(x, -20), 89));
+    Reg half =
+        power_of_two(emit_.CreateSub(whole_bits(reduced), llvm::ConstantInt::get(integers_, 1)));
+    // The terms of the series come last, so that little of them is lost where the others cancel.
+    Reg leading = fused(half, reduced.rest, emit_.CreateFSub(half, number(0.5F)));
+    Reg higher = emit_.CreateFMul(reduced.series, reduced.square);
+    Reg result = emit_.CreateFMul(fused(half, higher, leading), number(2));
+    return emit_.CreateSelect(emit_.CreateFCmpOLT(magnitude(x), number(0x1p-25F)), x, result);
+  }
+
+  Reg log1p(Reg x) {
+    Reg sum = emit_.CreateFAdd(x, number(1));
+    // What the sum rounded away, times the logarithm's slope.
+    Reg lost = emit_.CreateFDiv(emit_.CreateFSub(x, emit_.CreateFSub(sum, number(1))), sum);
+    return emit_.CreateCopySign(log(sum, lost), x);
+  }
+
+  // `small` is added to a finite result, before it is rounded.
+  Reg log(Reg x, Reg small = nullptr) {
     Reg is_subnormal = emit_.CreateFCmpOLT(x, number(std::numeric_limits<float>::min()));
     Reg normal = emit_.CreateSelect(is_subnormal, emit_.CreateFMul(x, number(0x1p23F)), x);
     // Splits it as 2^exponent * (1 + f), with 1 + f at least 1 / sqrt(2).
@@ -57,7 +79,9 @@ class InlineMath {
     power = emit_.CreateSelect(is_subnormal, emit_.CreateFSub(power, number(kMantissaBits)), power);
 
     Reg tail = fused(polynomial(f, kLog), f, number(-0.5F));
-    Reg small = fused(tail, emit_.CreateFMul(f, f), emit_.CreateFMul(power, number(kLn2Low)));
+    small = small != nullptr ? fused(power, number(kLn2Low), small)
+                             : emit_.CreateFMul(power, number(kLn2Low));
+    small = fused(tail, emit_.CreateFMul(f, f), small);
     Reg result = fused(power, number(kLn2High), emit_.CreateFAdd(f, small));
     result = emit_.CreateSelect(emit_.CreateFCmpOEQ(x, number(kInfinity)), x, result);
     result = emit_.CreateSelect(emit_.CreateFCmpOEQ(x, number(0)), number(-kInfinity), result);
@@ -109,27 +133,42 @@ class InlineMath {
     return emit_.CreateCopySign(result, x);
   }
 
+  // x as whole * ln(2) + rest.
+  struct Reduced {
+    Reg shifted;  // Holds `whole` in its low bits.
+    Reg whole;
+    Reg rest;
+    Reg series;  // (exp(rest) - 1 - rest) / rest^2
+    Reg square;
+  };
+
+  Reduced reduce(Reg x) {
+    Reg shifted = fused(x, number(1.44269504F), number(kRounder));
+    Reg whole = emit_.CreateFSub(shifted, number(kRounder));
+    Reg rest = fused(whole, number(-kLn2Low), fused(whole, number(-kLn2High), x));
+    return {shifted, whole, rest, polynomial(rest, kExp), emit_.CreateFMul(rest, rest)};
+  }
+
+  Reg whole_bits(const Reduced& reduced) {
+    return emit_.CreateSub(bits_of(reduced.shifted), bits_of(number(kRounder)));
+  }
+
   // `extreme` says that the result may overflow or be subnormal.
   Reg bounded_exp(Reg x, bool extreme) {
-    // Adding this rounds to a whole number, and leaves that number in the low bits.
-    Reg rounder = number(0x1.8p23F);
-    Reg shifted = fused(x, number(1.44269504F), rounder);
-    Reg whole = emit_.CreateFSub(shifted, rounder);
-    Reg r = fused(whole, number(-kLn2Low), fused(whole, number(-kLn2High), x));
-    Reg growth = fused(polynomial(r, kExp), emit_.CreateFMul(r, r), r);
-    Reg mantissa = emit_.CreateFAdd(growth, number(1));
+    const Reduced reduced = reduce(x);
+    Reg mantissa = emit_.CreateFAdd(fused(reduced.series, reduced.square, reduced.rest), number(1));
     if (!extreme) {
-      Reg exponent_bits = emit_.CreateShl(bits_of(shifted), kMantissaBits);
+      Reg exponent_bits = emit_.CreateShl(bits_of(reduced.shifted), kMantissaBits);
       return from_bits(emit_.CreateAdd(bits_of(mantissa), exponent_bits));
     }
     if (emit_.target().unit.bits == 512 && Emitter::lanes_of(x) == 16) {
       constexpr int kCurrentRounding = 4;
-      return emit_.CreateIntrinsic(
-          llvm::Intrinsic::x86_avx512_mask_scalef_ps_512, {},
-          {mantissa, whole, mantissa, emit_.getInt16(0xFFFF), emit_.getInt32(kCurrentRounding)});
+      return emit_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_mask_scalef_ps_512, {},
+                                   {mantissa, reduced.whole, mantissa, emit_.getInt16(0xFFFF),
+                                    emit_.getInt32(kCurrentRounding)});
     }
     // Two factors, because 2^whole alone may not be a float.
-    Reg exponent = emit_.CreateSub(bits_of(shifted), bits_of(rounder));
+    Reg exponent = whole_bits(reduced);
     Reg half = emit_.CreateAShr(exponent, 1);
     return emit_.CreateFMul(emit_.CreateFMul(mantissa, power_of_two(half)),
                             power_of_two(emit_.CreateSub(exponent, half)));
@@ -215,7 +254,9 @@ Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands) {
   if (x->getType()->getScalarType()->isFloatTy()) {
     InlineMath math(emit, x);
     if (op == ir::Op::kExp) return math.exp(x);
+    if (op == ir::Op::kExpm1) return math.expm1(x);
     if (op == ir::Op::kLog) return math.log(x);
+    if (op == ir::Op::kLog1p) return math.log1p(x);
     if (op == ir::Op::kTanh) return math.tanh(x);
     if (op == ir::Op::kErf) return math.erf(x);
   }

@@ -71,9 +71,13 @@ class Point {
   Reg load_one(const loops::Value& value, Reg pointer, Reg mask);
   Reg load_run(const loops::Value& value, Reg pointer, Reg mask);
   Reg load_strided(const loops::Value& value, Reg pointer, int stride, Reg mask);
+  Reg load_scattered(const loops::Value& value, Reg pointers, Reg mask);
+  Reg load_nearby(const loops::Value& value);
   Reg fill_of(const loops::Value& value, int lanes);
   Reg stored_form(loops::ValueId id);
   void store_run(DType dtype, Reg data, Reg pointer, Reg mask);
+  size_t interleaving(std::span<const loops::Store> stores) const;
+  void store_in_turns(const loops::Store& first, const Regs& parts);
   void stream_run(DType dtype, Reg data, Reg pointer);
   Reg lookup(loops::ValueId id);
 

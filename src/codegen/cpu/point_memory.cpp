@@ -1,5 +1,6 @@
 // The members of Point that touch memory. Nothing is read or written in a lane that is masked off.
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 #include "codegen/cpu/point.h"
 #include "loops/walk.h"
@@ -70,6 +71,48 @@ Reg Point::load_strided(const loops::Value& value, Reg pointer, int stride, Reg 
   return emit.CreateShuffleVector(loaded, picked);
 }
 
+Reg Point::load_scattered(const loops::Value& value, Reg pointers, Reg mask) {
+  Reg fill = fill_of(value, lanes_);
+  return emit_->CreateMaskedGather(fill->getType(), pointers, alignment(value.dtype),
+                                   mask != nullptr ? emit_->splat(mask, lanes_) : nullptr, fill);
+}
+
+// Resizing and padding pick neighbours. If all lanes fall within two vectors, between the first
+// lane's element and the last one's, those are loaded and permuted, which is quicker than a gather.
+Reg Point::load_nearby(const loops::Value& value) {
+  constexpr int kLanes = 16;
+  Emitter& emit = *emit_;
+  llvm::Type* element = emit.memory_type(value.dtype);
+  Reg indices = emit_index(value.expr, true);
+  const auto gather = [&] {
+    return Regs{
+        load_scattered(value, emit.CreateGEP(element, emit.buffer(value.buffer), indices), tail_)};
+  };
+  if (!emit.target().has_mask_registers() || lanes_ != kLanes || size_of(value.dtype) != 4 ||
+      tail_ != nullptr) {
+    return gather()[0];
+  }
+  Reg first = emit.CreateExtractElement(indices, uint64_t{0});
+  Reg last = emit.CreateExtractElement(indices, kLanes - 1);
+  Reg lowest = emit.smaller(first, last);
+  Reg count = emit.add(emit.CreateSub(emit.larger(first, last), lowest), emit.integer(1));
+  Reg offsets = emit.CreateSub(indices, emit.splat(lowest, kLanes));
+  const auto permute = [&] {
+    Reg start = emit.CreateGEP(element, emit.buffer(value.buffer), lowest);
+    llvm::Type* words = llvm::FixedVectorType::get(emit.getInt32Ty(), kLanes);
+    const auto half = [&](int offset) {
+      Reg mask = emit.first_lanes(emit.add(count, emit.integer(-offset)), kLanes);
+      return emit.CreateMaskedLoad(words, emit.CreateConstGEP1_64(element, start, offset),
+                                   alignment(value.dtype), mask);
+    };
+    Reg picked = emit.CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_d_512, {},
+                                      {half(0), emit.CreateTrunc(offsets, words), half(kLanes)});
+    return Regs{emit.CreateBitCast(picked, Emitter::shaped_like(element, picked))};
+  };
+  Reg limit = emit.splat(emit.smaller(count, emit.integer(int64_t{2} * kLanes)), kLanes);
+  return emit.choose(emit.any(emit.CreateICmpUGE(offsets, limit)), gather, permute)[0];
+}
+
 // If the mask is decided and the loops still to come move the address only a little, the choice
 // between the buffer and the fill is made now, once.
 void Point::redirect(loops::ValueId id) {
@@ -121,6 +164,10 @@ Reg Point::load(loops::ValueId id) {
     loaded = load_run(value, emit.CreateSelect(own_mask, pointer(false), fill), tail_);
   } else if (stride == Expr(1)) {
     loaded = load_run(value, pointer(false), mask);
+  } else if (stride == Expr(-1)) {
+    Reg lowest = emit.CreateConstGEP1_64(emit.memory_type(value.dtype), pointer(false), 1 - lanes_);
+    Reg reversed = mask != nullptr ? emit.CreateVectorReverse(emit.splat(mask, lanes_)) : nullptr;
+    loaded = emit.CreateVectorReverse(load_run(value, lowest, reversed));
   } else if (stride && loops::is_short_stride(*stride) &&
              (mask == nullptr || emit.target().has_mask_registers())) {
     loaded = load_strided(value, pointer(false), static_cast<int>(stride->offset()), mask);
@@ -130,10 +177,10 @@ Reg Point::load(loops::ValueId id) {
     loaded = emit.choose(
         emit.CreateIsNotNull(index(*stride)), [&] { return Regs{load_run(value, first, mask)}; },
         [&] { return Regs{emit.splat(load_one(value, first, scalar_mask), lanes_)}; })[0];
+  } else if (!stride && own_mask == nullptr && !is_redirected) {
+    loaded = load_nearby(value);
   } else {
-    Reg fill = fill_of(value, lanes_);
-    loaded = emit.CreateMaskedGather(fill->getType(), pointer(true), alignment(value.dtype),
-                                     mask != nullptr ? emit.splat(mask, lanes_) : nullptr, fill);
+    loaded = load_scattered(value, pointer(true), mask);
   }
   return value.dtype == DType::kBool ? emit.CreateIsNotNull(loaded) : loaded;
 }
@@ -173,8 +220,28 @@ void Point::stream_run(DType dtype, Reg data, Reg pointer) {
       });
 }
 
+// How many of the first `stores` together fill a run of memory, one element each in turn.
+size_t Point::interleaving(std::span<const loops::Store> stores) const {
+  const Expr stride = lanes_ == 0 ? 1 : lane_stride(stores[0].address).value_or(0);
+  if (!loops::is_short_stride(stride) || stride.offset() > std::ssize(stores)) return 1;
+  for (int64_t i = 1; i < stride.offset(); ++i) {
+    if (stores[i].buffer != stores[0].buffer || stores[i].address != stores[0].address + i)
+      return 1;
+  }
+  return stride.offset();
+}
+
 void Point::store(const std::vector<loops::Store>& stores) {
-  for (const loops::Store& store : stores) {
+  for (std::span rest = stores; !rest.empty();) {
+    const auto group = rest.first(interleaving(rest));
+    rest = rest.subspan(group.size());
+    const loops::Store& store = group[0];
+    if (group.size() > 1) {
+      Regs parts;
+      for (const loops::Store& part : group) parts.push_back(stored_form(part.value));
+      store_in_turns(store, parts);
+      continue;
+    }
     const DType dtype = nest_->values[store.value].dtype;
     Reg data = stored_form(store.value);
     if (lanes_ == 0 || lane_stride(store.address) == Expr(1)) {
@@ -192,19 +259,21 @@ void Point::store(const std::vector<loops::Store>& stores) {
 }
 
 void Point::store_interleaved(std::vector<Point>& points, const loops::Store& store) {
-  Point& first = points[0];
-  Emitter& emit = *first.emit_;
-  const auto count = static_cast<unsigned>(points.size());
-  const DType dtype = first.nest_->values[store.value].dtype;
   Regs parts;
   for (Point& point : points) parts.push_back(point.stored_form(store.value));
+  points[0].store_in_turns(store, parts);
+}
+
+void Point::store_in_turns(const loops::Store& first, const Regs& parts) {
+  Emitter& emit = *emit_;
+  const auto count = static_cast<unsigned>(parts.size());
+  const DType dtype = nest_->values[first.value].dtype;
   Reg data = emit.CreateShuffleVector(llvm::concatenateVectors(emit, parts),
-                                      llvm::createInterleaveMask(first.lanes_, count));
-  Reg mask =
-      first.tail_ == nullptr
-          ? nullptr
-          : emit.CreateShuffleVector(first.tail_, llvm::createReplicatedMask(count, first.lanes_));
-  first.store_run(dtype, data, first.address(store.buffer, dtype, store.address, false), mask);
+                                      llvm::createInterleaveMask(lanes_, count));
+  Reg mask = tail_ == nullptr
+                 ? nullptr
+                 : emit.CreateShuffleVector(tail_, llvm::createReplicatedMask(count, lanes_));
+  store_run(dtype, data, address(first.buffer, dtype, first.address, false), mask);
 }
 
 Reg Point::lookup(loops::ValueId id) {

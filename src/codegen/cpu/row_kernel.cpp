@@ -93,7 +93,7 @@ class RowKernel {
             outside.at(column_loop_, at).across(row_loop_, row, lanes_, row_mask).value(load));
       }
       types.push_back(vectors[0]->getType());
-      squares.push_back(emit_.scratch(sizeof(float) * lanes_ * lanes_));
+      squares.push_back(emit_.scratch(size_of(nest_.values[load].dtype) * lanes_ * lanes_));
       vectors = transposed(emit_, vectors);
       for (int i = 0; i < lanes_; ++i) {
         emit_.CreateStore(vectors[i], emit_.CreateConstGEP1_64(types.back(), squares.back(), i));

@@ -100,6 +100,11 @@ class TileKernel {
   std::vector<int> tile_heights() const {
     const int64_t most_rows = std::max<int64_t>(nest_.outer[kRow].range().high, 1);
     std::vector<int> heights{static_cast<int>(std::min<int64_t>(tiling_.tile.rows, most_rows))};
+    if (nest_.outer[kBatch] == 1 && nest_.outer[kRow].is_constant()) {
+      // Without a batch, every range starts on a whole tile.
+      if (most_rows % heights[0] != 0) heights.push_back(static_cast<int>(most_rows % heights[0]));
+      return heights;
+    }
     for (const int height : {4, 2, 1}) {
       if (height < heights[0]) heights.push_back(height);
     }

@@ -110,7 +110,8 @@ TEST_P(Math, InlineFunctionsKeepToTheirBound) {
   const uint64_t stride = setting != nullptr ? std::stoul(setting) : 32771;
   using Function = double (*)(double);
   const std::vector<std::pair<Op, Function>> functions{
-      {Op::kExp, std::exp}, {Op::kLog, std::log}, {Op::kTanh, std::tanh}, {Op::kErf, std::erf}};
+      {Op::kExp, std::exp},     {Op::kExpm1, std::expm1}, {Op::kLog, std::log},
+      {Op::kLog1p, std::log1p}, {Op::kTanh, std::tanh},   {Op::kErf, std::erf}};
   for (const auto& [op, exact] : functions) {
     const Executable compiled = compile(program_of(op, DType::kF32));
     std::pair<double, float> worst;
