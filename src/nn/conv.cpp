@@ -1,7 +1,11 @@
 #include "nn/conv.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "nn/sampling.h"
 #include "nn/shape.h"
+#include "nn/slice.h"
 
 namespace foothill::nn {
 namespace {
@@ -41,43 +45,79 @@ Value finish(Value sums, std::optional<Value> bias, DType dtype) {
   return channels_first(cast(sums, dtype));
 }
 
-// Each output channel reads one input channel. That would be a product of thin matrices, and is
-// far quicker as a sum of whole vectors of channels.
-Value depthwise_product(Value windows, Value weights, const Expr& outputs_per_channel) {
-  const int64_t rank = weights.rank() - 2;
+// For a depthwise convolution: the windows with the one channel that each output reads.
+Value channel_for_each_output(Value windows, const Expr& outputs, const Expr& outputs_per_channel) {
   Shape shape = windows.shape();
-  shape.back() = weights.dim(0);
+  shape.back() = outputs;
   Exprs index = coordinates_of(shape);
   index.back() = floor_div(index.back(), outputs_per_channel);
-  const Value factors = channels_last(unsqueeze(squeeze(weights, {1}), {0}));
-  return reduce_sum(view(windows, shape, index) * factors, axis_range(1 + rank, 1 + 2 * rank));
+  return view(windows, shape, index);
 }
 
-// [batch, count..., kernel..., channels] to [batch, count..., output channels].
-Value apply_weights(Value windows, Value weights, int64_t groups) {
-  const Expr outputs = group_size(weights, 0, groups);
-  const Expr inputs = weights.dim(1);
-  if (groups > 1 && inputs == 1) return depthwise_product(windows, weights, outputs);
-
-  Shape shape = windows.shape();
-  shape.resize(weights.rank() - 1);
-  const Expr rows = product(shape);
-  const Expr depth = product(spatial_shape(weights)) * inputs;
-  shape.push_back(weights.dim(0));
-  const Value filters = channels_last(weights);
-  if (groups == 1) {
-    return reshape(
-        matmul(reshape(windows, {rows, depth}), swap_last_axes(reshape(filters, {outputs, depth}))),
-        shape);
-  }
-  Shape grouped = joined({{groups}, windows.shape()});
+// A row for each window: [rows, kernel elements * inputs], after an axis of groups if there are
+// several.
+Value window_rows(Value windows, int64_t groups, const Expr& inputs) {
+  const Shape shape = windows.shape();
+  const auto kernel = shape.begin() + windows.rank() / 2;
+  const Expr rows = product(Shape(shape.begin(), kernel));
+  const Expr depth = product(Shape(kernel, shape.end() - 1)) * inputs;
+  if (groups == 1) return reshape(windows, {rows, depth});
+  Shape grouped = joined({{groups}, shape});
   grouped.back() = inputs;
   Exprs index = coordinates_of(grouped);
   index.back() = index.front() * inputs + index.back();
   index.erase(index.begin());
-  const Value sums = matmul(reshape(view(windows, grouped, index), {groups, rows, depth}),
-                            swap_last_axes(reshape(filters, {groups, outputs, depth})));
+  return reshape(view(windows, grouped, index), {groups, rows, depth});
+}
+
+// [batch, count..., kernel..., channels] to [batch, count..., output channels].
+Value apply_weights(Value windows, Value weights, int64_t groups) {
+  const int64_t rank = weights.rank() - 2;
+  const Expr outputs = group_size(weights, 0, groups);
+  const Expr inputs = weights.dim(1);
+  if (groups > 1 && inputs == 1) {
+    // That would be a product of thin matrices, and is far quicker as a sum of whole vectors of
+    // channels.
+    const Value factors = channels_last(unsqueeze(squeeze(weights, {1}), {0}));
+    return reduce_sum(channel_for_each_output(windows, weights.dim(0), outputs) * factors,
+                      axis_range(1 + rank, 1 + 2 * rank));
+  }
+  Shape shape = windows.shape();
+  shape.resize(1 + rank);
+  shape.push_back(weights.dim(0));
+  const Value filters = channels_last(weights);
+  const Value rows = window_rows(windows, groups, inputs);
+  if (groups == 1) {
+    return reshape(matmul(rows, swap_last_axes(reshape(filters, {outputs, rows.dim(-1)}))), shape);
+  }
+  const Value sums =
+      matmul(rows, swap_last_axes(reshape(filters, {groups, outputs, rows.dim(-1)})));
   return reshape(transpose(sums, {1, 0, 2}), shape);
+}
+
+// Without strides, a transposed convolution is an ordinary one, which stores no windows. But that
+// would mostly multiply padding if the image grows much.
+bool suits_mirrored_conv(const WindowAxes& axes) {
+  const Expr inputs = product(each(axes, &WindowAxis::count));
+  const Expr outputs = product(each(axes, &WindowAxis::size));
+  return std::ranges::all_of(axes, [](const WindowAxis& axis) { return axis.stride == 1; }) &&
+         !prove_nonnegative(outputs - 2 * inputs);
+}
+
+Value mirrored_conv(Value pixels, Value weights, WindowAxes axes, int64_t groups) {
+  for (WindowAxis& axis : axes) {
+    std::swap(axis.size, axis.count);
+    axis.before = axis.span() - 1 - axis.before;
+    axis.after = axis.count + axis.span() - 1 - axis.size - axis.before;
+  }
+  const Shape kernel = spatial_shape(weights);
+  const Expr inputs = group_size(weights, 0, groups);
+  const Expr outputs = weights.dim(1);
+  const Value mirrored = reshape(flip(weights, axis_range(2, weights.rank())),
+                                 joined({{groups, inputs, outputs}, kernel}));
+  const Value filters =
+      reshape(move_axis(mirrored, 2, 1), joined({{groups * outputs, inputs}, kernel}));
+  return apply_weights(extract_windows(pixels, axes, 0), filters, groups);
 }
 
 // What each of the `pixels`, [rows, channels], adds to the output of a transposed convolution:
@@ -154,14 +194,50 @@ Value conv_transpose(Value x, Value weights, std::optional<Value> bias, const Wi
                      int64_t groups, const Ints& output_padding, const Exprs& output_sizes) {
   const Shape counts = spatial_shape(x);
   const Shape kernel = spatial_shape(weights, "the filter");
-  const WindowAxes axes =
-      spread_windows(x.builder(), counts, kernel, window, output_padding, output_sizes);
+  return conv_transpose(
+      x, weights, bias,
+      spread_windows(x.builder(), counts, kernel, window, output_padding, output_sizes), groups);
+}
+
+Value conv_transpose(Value x, Value weights, std::optional<Value> bias, const WindowAxes& axes,
+                     int64_t groups) {
   x = fitted_to(weights, weights.dim(0), x);
+  const Value pixels = channels_last(widen(x));
+  if (suits_mirrored_conv(axes)) {
+    return finish(mirrored_conv(pixels, widen(weights), axes, groups), bias, x.dtype());
+  }
   // Convolving an input with zeros between its elements would waste most multiplications.
-  const Value pixels = reshape(channels_last(widen(x)), {x.dim(0) * product(counts), x.dim(1)});
-  const Value windows = reshape(contributions(pixels, widen(weights), groups),
-                                joined({{x.dim(0)}, counts, kernel, {weights.dim(1) * groups}}));
+  const Value rows = reshape(pixels, {x.dim(0) * product(spatial_shape(x)), x.dim(1)});
+  const Value windows = reshape(contributions(rows, widen(weights), groups),
+                                windows_shape(x.dim(0), axes, weights.dim(1) * groups));
   return finish(overlap_add(windows, axes), bias, x.dtype());
+}
+
+Value conv_weight_gradient(Value x, Value gradient, const Shape& shape, const Window& window,
+                           int64_t groups) {
+  const Shape sizes = spatial_shape(x);
+  const Shape kernel(shape.begin() + 2, shape.end());
+  const WindowAxes axes = place_windows(x.builder(), sizes, kernel, window);
+  const Shape counts = each(axes, &WindowAxis::count);
+  gradient = with_shape(gradient, joined({{x.dim(0), shape[0]}, counts}), "the gradient");
+  const Expr outputs = group_size(gradient, 1, groups);
+  const Expr& inputs = shape[1];
+  x = with_shape(x, joined({{x.dim(0), inputs * groups}, sizes}), "the input");
+
+  const Value windows = extract_windows(channels_last(widen(x)), axes, 0);
+  const Value pixels = channels_last(widen(gradient));
+  if (groups > 1 && inputs == 1) {
+    const Value terms =
+        channel_for_each_output(windows, shape[0], outputs) * unsqueeze(pixels, kernel_axes(axes));
+    return reshape(move_axis(reduce_sum(terms, axis_range(0, x.rank() - 1)), -1, 0), shape);
+  }
+  // The windows go on the left, where a matmul reads them in place.
+  const Value columns = swap_last_axes(window_rows(windows, groups, inputs));
+  const Expr rows = columns.dim(-1);
+  const Value sums =
+      matmul(columns, groups == 1 ? reshape(pixels, {rows, outputs})
+                                  : transpose(reshape(pixels, {rows, groups, outputs}), {1, 0, 2}));
+  return channels_first(reshape(swap_last_axes(sums), joined({{shape[0]}, kernel, {inputs}})));
 }
 
 Value deformable_conv(Value x, Value weights, std::optional<Value> bias, const Window& window,
@@ -169,6 +245,20 @@ Value deformable_conv(Value x, Value weights, std::optional<Value> bias, const W
   const WindowAxes axes = place_kernel(x, weights, window, groups);
   const Value windows = deformed_windows(widen(x), axes, deformation);
   return finish(apply_weights(windows, widen(weights), groups), bias, x.dtype());
+}
+
+Value deformed_image(Value x, const WindowAxes& axes, const Deformation& deformation) {
+  const int64_t rank = std::ssize(axes);
+  Ints order{0};
+  Shape shape{x.dim(0)};
+  for (int64_t i = 0; i < rank; ++i) {
+    order.insert(order.end(), {1 + i, 1 + rank + i});
+    shape.push_back(axes[i].count * axes[i].kernel);
+  }
+  order.push_back(1 + 2 * rank);
+  shape.push_back(x.dim(1));
+  const Value windows = deformed_windows(widen(x), axes, deformation);
+  return finish(reshape(transpose(windows, order), shape), std::nullopt, x.dtype());
 }
 
 Value columns_to_image(Value columns, const Exprs& sizes, const Exprs& kernel,

@@ -20,6 +20,13 @@ ir::Value conv(ir::Value x, ir::Value weights, std::optional<ir::Value> bias, co
 ir::Value conv_transpose(ir::Value x, ir::Value weights, std::optional<ir::Value> bias,
                          const Window& window, int64_t groups = 1, const Ints& output_padding = {},
                          const Exprs& output_sizes = {});
+// The same for windows that are already placed. x has their counts.
+ir::Value conv_transpose(ir::Value x, ir::Value weights, std::optional<ir::Value> bias,
+                         const WindowAxes& axes, int64_t groups);
+
+// The gradient of `conv` for its weights, which have `shape`. Half types give float32.
+ir::Value conv_weight_gradient(ir::Value x, ir::Value gradient, const ir::Shape& shape,
+                               const Window& window, int64_t groups);
 
 // Moves each element of each window by its own fractional offset, and scales it by its mask.
 struct Deformation {
@@ -30,6 +37,8 @@ struct Deformation {
 
 ir::Value deformable_conv(ir::Value x, ir::Value weights, std::optional<ir::Value> bias,
                           const Window& window, int64_t groups, const Deformation& deformation);
+// Its windows side by side: [batch, channels, count * kernel...].
+ir::Value deformed_image(ir::Value x, const WindowAxes& axes, const Deformation& deformation);
 
 // Adds up windows, [batch, channels * kernel elements, windows], into an image of `sizes`.
 ir::Value columns_to_image(ir::Value columns, const Exprs& sizes, const Exprs& kernel,

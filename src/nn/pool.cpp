@@ -1,7 +1,5 @@
 #include "nn/pool.h"
 
-#include <limits>
-
 #include "nn/arithmetic.h"
 #include "nn/reduction.h"
 #include "nn/scatter.h"
@@ -18,11 +16,6 @@ WindowAxes place(Value x, const Shape& kernel, const Window& window) {
   return place_windows(x.builder(), spatial_shape(x), kernel, window);
 }
 
-// Of what `extract_windows` gives.
-Ints kernel_axes(const WindowAxes& axes) {
-  return ir::axis_range(1 + std::ssize(axes), 1 + 2 * std::ssize(axes));
-}
-
 // Once the channels are last.
 Ints spatial_axes(Value x) { return ir::axis_range(1, 1 + std::ssize(spatial_shape(x))); }
 
@@ -36,6 +29,35 @@ Expr elements_between(const WindowAxis& axis, const Expr& window, const Expr& lo
   const Expr start = axis.position(window, 0);
   return min(ceil_div(high - start, axis.dilation), axis.kernel) -
          max(ceil_div(low - start, axis.dilation), 0);
+}
+
+// What the sum of each window is divided by: [count..., 1].
+Value divisors(Value like, const WindowAxes& axes, const Divisor& rule) {
+  const Shape shape = joined({each(axes, &WindowAxis::count), {1}});
+  const Exprs at = coordinates_of(shape);
+  Expr divisor = 1;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const WindowAxis& axis = axes[i];
+    const Expr low = rule.counts_padding ? -axis.before : 0;
+    const Expr high = rule.counts_padding ? axis.size + axis.after : axis.size;
+    const bool all_count =
+        axis.overhang == 0 && (rule.counts_padding || (axis.before == 0 && axis.after == 0));
+    divisor =
+        divisor * (all_count ? axis.kernel : max(elements_between(axis, at[i], low, high), 1));
+  }
+  return cast(like.builder().iota(shape, rule.fixed != 0 ? rule.fixed : divisor), like.dtype());
+}
+
+// Positions are compared for every channel, and twice as many int32 fit in a vector.
+DType position_type(const WindowAxes& axes) {
+  const bool is_small = product(each(axes, &WindowAxis::size)).range().high < INT32_MAX;
+  return is_small ? DType::kI32 : DType::kI64;
+}
+
+// Requires that x has an element for each window of an image of `shape`. Puts the channels last.
+Value for_each_window(Value x, const Shape& shape, const WindowAxes& axes, std::string_view name) {
+  return channels_last(
+      with_shape(x, joined({{shape[0], shape[1]}, each(axes, &WindowAxis::count)}), name));
 }
 
 Value norm(Value x, const Ints& axes, double p, bool keep_dims) {
@@ -63,28 +85,54 @@ Value max_pool(Value x, const Shape& kernel, const Window& window) {
   return channels_first(reduce_max(windows_for_maximum(x, axes), kernel_axes(axes)));
 }
 
-Value max_pool_positions(Value x, const Shape& kernel, const Window& window, StorageOrder order) {
-  constexpr int64_t kNowhere = std::numeric_limits<int64_t>::max();
-  ir::Builder& builder = x.builder();
-  const WindowAxes axes = place(x, kernel, window);
-  const Value windows = windows_for_maximum(x, axes);
-  const Value largest = unsqueeze(reduce_max(windows, kernel_axes(axes)), kernel_axes(axes));
+Value first_maximum(Value windows, Value positions, const Ints& axes) {
+  const Value largest = unsqueeze(reduce_max(windows, axes), axes);
   const Value is_largest = equal(windows, largest) | is_nan(windows);
+  const Scalar nowhere = identity_of(ir::Op::kReduceMin, positions.dtype());
+  return reduce_min(select(is_largest, positions, nowhere), axes);
+}
 
+Value max_pool_choices(Value x, const Shape& kernel, const Window& window) {
+  const WindowAxes axes = place(x, kernel, window);
+  const Shape plane = joined({{1}, spatial_shape(x), {1}});
+  const Value numbers = x.builder().iota(plane, flatten(coordinates_of(plane), plane));
+  const DType dtype = position_type(axes);
+  const Scalar nowhere = identity_of(ir::Op::kReduceMin, dtype);
+  const Value positions = extract_windows(cast(numbers, dtype), axes, nowhere);
+  const Value first = first_maximum(windows_for_maximum(x, axes), positions, kernel_axes(axes));
+  return channels_first(select(equal(first, nowhere), -1, first));
+}
+
+Value max_pool_positions(Value x, const Shape& kernel, const Window& window, StorageOrder order) {
+  const Value choices = cast(max_pool_choices(x, kernel, window), DType::kI64);
   const Shape sizes = spatial_shape(x);
-  const Shape plane = joined({{1}, sizes, {1}});
-  const Value positions =
-      extract_windows(builder.iota(plane, flatten(coordinates_of(plane), plane)), axes, kNowhere);
-  const Value first =
-      channels_first(reduce_min(select(is_largest, positions, kNowhere), kernel_axes(axes)));
-
-  const Value found = not_equal(first, kNowhere);
-  Value in_plane = select(found, first, 0);
-  if (order == StorageOrder::kColumnMajor) in_plane = to_column_major(in_plane, sizes);
-  const Exprs at = coordinates_of(first.shape());
+  const Value in_plane =
+      order == StorageOrder::kColumnMajor ? to_column_major(choices, sizes) : choices;
+  const Exprs at = coordinates_of(choices.shape());
   const Value plane_start =
-      builder.iota(first.shape(), (at[0] * x.dim(1) + at[1]) * product(sizes));
-  return select(found, plane_start + in_plane, -1);
+      x.builder().iota(choices.shape(), (at[0] * x.dim(1) + at[1]) * product(sizes));
+  return select(choices < 0, -1, plane_start + in_plane);
+}
+
+Value max_pool_gradient(Value gradient, Value choices, const Shape& shape, const Shape& kernel,
+                        const Window& window) {
+  ir::Builder& builder = gradient.builder();
+  const Shape sizes(shape.begin() + 2, shape.end());
+  const WindowAxes axes = place_windows(builder, sizes, kernel, window);
+  const Value terms = widen(for_each_window(gradient, shape, axes, "the gradient"));
+  choices = for_each_window(choices, shape, axes, "the tensor of positions");
+
+  // The positions in the padding are nonsense, but `overlap_add` drops those elements.
+  const Shape elements = windows_shape(1, axes, 1);
+  const Exprs at = coordinates_of(elements);
+  Expr position = 0;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    position = position * sizes[i] + axes[i].position(at[1 + i], at[1 + axes.size() + i]);
+  }
+  const Value is_chosen = equal(unsqueeze(choices, kernel_axes(axes)),
+                                cast(builder.iota(elements, position), choices.dtype()));
+  const Value windows = select(is_chosen, unsqueeze(terms, kernel_axes(axes)), 0);
+  return channels_first(cast(overlap_add(windows, axes), gradient.dtype()));
 }
 
 Value max_unpool(Value x, Value positions, const Shape& shape) {
@@ -95,24 +143,21 @@ Value max_unpool(Value x, Value positions, const Shape& shape) {
                  shape);
 }
 
-Value average_pool(Value x, const Shape& kernel, const Window& window, bool counts_padding) {
+Value average_pool(Value x, const Shape& kernel, const Window& window, const Divisor& divisor) {
   const WindowAxes axes = place(x, kernel, window);
-  const Value sums =
-      reduce_sum(extract_windows(channels_last(widen(x)), axes, 0), kernel_axes(axes));
-  const Shape shape = joined({each(axes, &WindowAxis::count), {1}});
-  const Exprs at = coordinates_of(shape);
-  Expr divisor = 1;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const WindowAxis& axis = axes[i];
-    const Expr low = counts_padding ? -axis.before : 0;
-    const Expr high = counts_padding ? axis.size + axis.after : axis.size;
-    const bool all_count =
-        axis.overhang == 0 && (counts_padding || (axis.before == 0 && axis.after == 0));
-    divisor =
-        divisor * (all_count ? axis.kernel : max(elements_between(axis, at[i], low, high), 1));
-  }
-  const Value divisors = cast(x.builder().iota(shape, divisor), sums.dtype());
-  return channels_first(cast(sums / divisors, x.dtype()));
+  const Value wide = is_integer(x.dtype()) ? cast(x, DType::kI64) : widen(x);
+  const Value sums = reduce_sum(extract_windows(channels_last(wide), axes, 0), kernel_axes(axes));
+  return channels_first(cast(sums / divisors(sums, axes, divisor), x.dtype()));
+}
+
+Value average_pool_gradient(Value gradient, const Shape& shape, const Shape& kernel,
+                            const Window& window, const Divisor& divisor) {
+  const WindowAxes axes =
+      place_windows(gradient.builder(), {shape.begin() + 2, shape.end()}, kernel, window);
+  const Value terms = widen(for_each_window(gradient, shape, axes, "the gradient"));
+  const Value shares = unsqueeze(terms / divisors(terms, axes, divisor), kernel_axes(axes));
+  const Value windows = broadcast_to(shares, windows_shape(shape[0], axes, shape[1]));
+  return channels_first(cast(overlap_add(windows, axes), gradient.dtype()));
 }
 
 Value lp_pool(Value x, const Shape& kernel, const Window& window, double p) {

@@ -11,6 +11,15 @@ namespace foothill::nn {
 // The padding takes no part, and a NaN beats every number.
 ir::Value max_pool(ir::Value x, const ir::Shape& kernel, const Window& window);
 
+// The least of the `positions` at which `windows` has its maximum over `axes`.
+ir::Value first_maximum(ir::Value windows, ir::Value positions, const Ints& axes);
+// Where in its flattened channel each window's first maximum is, as int32 or int64; -1 for a window
+// of nothing but padding.
+ir::Value max_pool_choices(ir::Value x, const ir::Shape& kernel, const Window& window);
+// For an image of `shape`. Each window's gradient goes to its choice, if that is in the window.
+ir::Value max_pool_gradient(ir::Value gradient, ir::Value choices, const ir::Shape& shape,
+                            const ir::Shape& kernel, const Window& window);
+
 // Of the spatial axes. Batch and channels come first in both.
 enum class StorageOrder : uint8_t { kRowMajor, kColumnMajor };
 
@@ -21,9 +30,18 @@ ir::Value max_pool_positions(ir::Value x, const ir::Shape& kernel, const Window&
 // Zeros of `shape`, with the elements of x at `positions` of the flattened result.
 ir::Value max_unpool(ir::Value x, ir::Value positions, const ir::Shape& shape);
 
-// `counts_padding` is about the divisor. What `ceil_mode` adds is never counted.
+// What the sum of a window is divided by.
+struct Divisor {
+  bool counts_padding = false;  // What `ceil_mode` adds is never counted.
+  int64_t fixed = 0;            // Unless 0, takes the place of the count.
+};
+
+// The mean of integers is truncated.
 ir::Value average_pool(ir::Value x, const ir::Shape& kernel, const Window& window,
-                       bool counts_padding);
+                       const Divisor& divisor);
+// For an image of `shape`.
+ir::Value average_pool_gradient(ir::Value gradient, const ir::Shape& shape, const ir::Shape& kernel,
+                                const Window& window, const Divisor& divisor);
 // The p-norm of each window.
 ir::Value lp_pool(ir::Value x, const ir::Shape& kernel, const Window& window, double p);
 

@@ -49,6 +49,63 @@ Expr scaled_size(const Expr& size, Value scale) {
   return clamp(scaled, 0, kMaxElements);
 }
 
+// Makes the last axis of `values` broadcast along `axis` of x.
+Value along(Value x, int64_t axis, Value values) {
+  return reshape(values, joined({values.shape(), Shape(x.rank() - 1 - axis, 1)}));
+}
+
+// The taps are [taps, new size].
+Value apply_taps(Value x, int64_t axis, const Taps& taps) {
+  Shape shape = x.shape();
+  shape[axis] = taps.index.dim(1);
+  shape.insert(shape.begin() + axis, taps.index.dim(0));
+  Exprs index = coordinates_of(shape);
+  index.erase(index.begin() + axis);
+  const Value terms = gather(x, shape, index, {axis}, {along(x, axis, taps.index)});
+  return reduce_sum(weighted(terms, along(x, axis, cast(taps.weight, x.dtype()))), {axis});
+}
+
+// For each of the `size` elements that `taps` read, the samples that read it and their weights, so
+// that a gradient can gather and need not scatter. The taps never move backwards, so those samples
+// are consecutive. There are `most` at most.
+Taps transposed(const Taps& taps, const Expr& size, const Expr& most) {
+  ir::Builder& builder = taps.index.builder();
+  const Expr samples = taps.index.dim(1);
+  const Value elements = builder.iota({size}, coordinates_of(Shape{size})[0]);
+  const Value ends_before = unsqueeze(slice_at(taps.index, 0, -1), {1}) < elements;
+  const Value first = reduce_sum(cast(ends_before, DType::kI64), {0});
+  const Value readers = first + builder.iota({most, 1}, coordinates_of(Shape{most, 1})[0]);
+  const Value index = minimum(readers, builder.dim(samples - 1));
+  const Shape shape{taps.index.dim(0), most, size};
+  const auto of_readers = [&](Value table) {
+    return gather(table, shape, {coordinates_of(shape)[0], 0}, {1}, {index});
+  };
+  const Value reads = equal(of_readers(taps.index), elements) & equal(readers, index);
+  return {index, reduce_sum(select(reads, of_readers(taps.weight), 0), {0})};
+}
+
+// Each new element is the mean over a stretch of `span` / `parts` old ones.
+Taps area_taps(ir::Builder& builder, const Expr& old, const Expr& size, bool align_corners) {
+  const Expr aligned = align_corners ? is_less(1, size) : 0;
+  const Expr span = max(old - aligned, 1);
+  const Expr parts = max(size - aligned, 1);
+  const Shape shape{ceil_div(span - 1, parts) + 1, size};
+  const Exprs at = coordinates_of(shape);
+  // In units of 1 / parts of an element, everything is whole.
+  const Expr start = at[1] * span;
+  const Expr element = floor_div(start, parts) + at[0];
+  const Expr overlap = min(start + span, (element + 1) * parts) - max(start, element * parts);
+  return {builder.iota(shape, min(element, old - 1)),
+          cast(builder.iota(shape, max(overlap, 0)), DType::kF64) / real(builder, span)};
+}
+
+void require_elements(Value x, const ResizeAxis& target) {
+  x.builder().require(either(is_less(0, x.dim(target.axis)), is_equal(target.size, 0)), [&] {
+    return Problem{format("axis {} of {} is empty, so it cannot be resized", target.axis, x),
+                   "give it at least one element"};
+  });
+}
+
 // The resizing of one axis.
 class AxisResizer {
  public:
@@ -65,26 +122,29 @@ class AxisResizer {
       index[target_.axis] = floor_div(index[target_.axis], *factor);
       return view(x_, new_shape(), index);
     }
-    const Value index = along_axis(clamped_index(rounded(coordinates()), old_));
+    const Value index = along_axis(nearest_index());
     return gather(x_, new_shape(), coordinates_of(new_shape()), {target_.axis}, {index});
   }
 
-  Value interpolated() const {
-    const Value centres = coordinates();
-    const Value positions = neighbours(centres, reach());
-    Value distance = positions - centres;
-    if (options_.antialias) distance = distance * minimum(scale(), 1);
-    Value weight = options_.filter.weight_at(distance);
-    if (options_.exclude_outside) weight = select(is_inside(positions, old_), weight, 0);
-    if (options_.antialias || options_.exclude_outside) weight = weight / reduce_sum(weight, {0});
+  Value interpolated() const { return apply_taps(x_, target_.axis, filter_taps()); }
 
-    Shape shape = new_shape();
-    shape.insert(shape.begin() + target_.axis, positions.dim(0));
-    Exprs index = coordinates_of(shape);
-    index.erase(index.begin() + target_.axis);
-    const Value taps =
-        gather(x_, shape, index, {target_.axis}, {along_axis(clamped_index(positions, old_))});
-    return reduce_sum(weighted(taps, along_axis(cast(weight, x_.dtype()))), {target_.axis});
+  // From the gradient of the result to that of x, which is not read.
+  Value spread(Value gradient) const {
+    const bool is_nearest = options_.filter.interpolation == Interpolation::kNearest;
+    if (const std::optional<int64_t> factor = is_nearest ? repeats() : std::nullopt) {
+      Shape shape = gradient.shape();
+      shape[target_.axis] = *factor;
+      shape.insert(shape.begin() + target_.axis, old_);
+      return reduce_sum(reshape(gradient, shape), {target_.axis + 1});
+    }
+    const Taps taps = is_nearest ? Taps{unsqueeze(nearest_index(), {0}),
+                                        builder_.full(DType::kF64, {1, target_.size}, 1)}
+                                 : filter_taps();
+    const int64_t aligned = options_.map == CoordinateMap::kAlignCorners ? 1 : 0;
+    const Expr most_readers =
+        ceil_div(taps.index.dim(0) * max(target_.size - aligned, 0), max(old_ - aligned, 1)) + 1;
+    return apply_taps(gradient, target_.axis,
+                      transposed(taps, old_, min(most_readers, target_.size)));
   }
 
   // Whether each element of the result comes from inside the input.
@@ -107,9 +167,19 @@ class AxisResizer {
     return shape;
   }
 
-  // Makes the last axis of `values` broadcast along the resized one.
-  Value along_axis(Value values) const {
-    return reshape(values, joined({values.shape(), Shape(x_.rank() - 1 - target_.axis, 1)}));
+  Value along_axis(Value values) const { return along(x_, target_.axis, values); }
+
+  Value nearest_index() const { return clamped_index(rounded(coordinates()), old_); }
+
+  Taps filter_taps() const {
+    const Value centres = coordinates();
+    const Value positions = neighbours(centres, reach());
+    Value distance = positions - centres;
+    if (options_.antialias) distance = distance * minimum(scale(), 1);
+    Value weight = options_.filter.weight_at(distance);
+    if (options_.exclude_outside) weight = select(is_inside(positions, old_), weight, 0);
+    if (options_.antialias || options_.exclude_outside) weight = weight / reduce_sum(weight, {0});
+    return {clamped_index(positions, old_), weight};
   }
 
   Value scale() const {
@@ -221,6 +291,13 @@ bool suits_channels_last(Value x, const ResizeAxes& axes) {
          std::ranges::all_of(axes, [](const ResizeAxis& target) { return target.axis >= 2; });
 }
 
+template <typename Resize>
+Value in_best_layout(Value x, ResizeAxes axes, const Resize& resize) {
+  if (!suits_channels_last(x, axes)) return resize(x, axes);
+  for (ResizeAxis& target : axes) --target.axis;
+  return channels_first(resize(channels_last(x), axes));
+}
+
 }  // namespace
 
 ResizeAxes resized_by(Value x, const Ints& axes, Value scales) {
@@ -258,17 +335,41 @@ Value resize(Value x, const ResizeAxes& axes, const ResizeOptions& options) {
   ResizeAxes changed;
   for (ResizeAxis target : axes) {
     if (AxisResizer(x, target, options).whole_scale() == 1) continue;
-    x.builder().require(either(is_less(0, x.dim(target.axis)), is_equal(target.size, 0)), [&] {
-      return Problem{format("axis {} of {} is empty, so it cannot be resized", target.axis, x),
-                     "give it at least one element"};
-    });
+    require_elements(x, target);
     target.size = x.builder().settle({target.size})[0];
     changed.push_back(target);
   }
   if (changed.empty()) return x;
-  if (!suits_channels_last(x, changed)) return resize_each(x, changed, options);
-  for (ResizeAxis& target : changed) --target.axis;
-  return channels_first(resize_each(channels_last(x), changed, options));
+  return in_best_layout(x, changed, [&](Value image, const ResizeAxes& targets) {
+    return resize_each(image, targets, options);
+  });
+}
+
+Value resize_gradient(Value gradient, const ResizeAxes& original, const ResizeOptions& options) {
+  const auto spread_each = [&](Value spread, const ResizeAxes& axes) {
+    for (const ResizeAxis& axis : axes) {
+      Shape shape = spread.shape();
+      const ResizeAxis forward{.axis = axis.axis, .size = shape[axis.axis]};
+      shape[axis.axis] = axis.size;
+      const Value x = spread.builder().full(spread.dtype(), shape, 0);
+      require_elements(x, forward);
+      spread = AxisResizer(x, forward, options).spread(spread);
+    }
+    return spread;
+  };
+  return cast(in_best_layout(widen(gradient), original, spread_each), gradient.dtype());
+}
+
+Value resize_by_area(Value x, const ResizeAxes& axes, bool align_corners) {
+  return in_best_layout(x, axes, [&](Value image, const ResizeAxes& targets) {
+    for (const ResizeAxis& target : targets) {
+      require_elements(image, target);
+      image =
+          apply_taps(image, target.axis,
+                     area_taps(x.builder(), image.dim(target.axis), target.size, align_corners));
+    }
+    return image;
+  });
 }
 
 }  // namespace foothill::nn

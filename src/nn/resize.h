@@ -55,5 +55,11 @@ ResizeAxes resized_to(ir::Value x, const Ints& axes, const Exprs& sizes,
 
 // Interpolated integers are rounded, and saturate.
 ir::Value resize(ir::Value x, const ResizeAxes& axes, const ResizeOptions& options);
+// The gradient of a `resize` to the sizes of `gradient`, without antialiasing or a crop. `original`
+// has the sizes before it.
+ir::Value resize_gradient(ir::Value gradient, const ResizeAxes& original,
+                          const ResizeOptions& options);
+// Each element is the mean of the part of x, a float32 or float64, that it covers.
+ir::Value resize_by_area(ir::Value x, const ResizeAxes& axes, bool align_corners);
 
 }  // namespace foothill::nn

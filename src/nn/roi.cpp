@@ -4,6 +4,7 @@
 #include "nn/activation.h"
 #include "nn/arithmetic.h"
 #include "nn/sampling.h"
+#include "nn/shape.h"
 #include "nn/slice.h"
 #include "nn/window.h"
 
@@ -71,8 +72,13 @@ SideSamples sample_side(Value boxes, int64_t side, const Expr& size, const RoiBi
   constexpr int64_t kMostSamples = 4096;
   ir::Builder& builder = boxes.builder();
   const auto [start, end] = box_ends(boxes, side, bins);
-  const Value bin =
-      (sampling.half_pixel ? end - start : maximum(end - start, 1)) / bins.counts[side];
+  Value length = end - start;
+  if (sampling.includes_end) {
+    length = length + bins.box_scale;
+  } else if (!sampling.half_pixel) {
+    length = maximum(length, 1);
+  }
+  const Value bin = length / bins.counts[side];
   const bool is_fixed = sampling.samples > 0;
   const Value count =
       is_fixed ? builder.scalar(bin.dtype(), sampling.samples) : maximum(ceil(bin), 0);
@@ -116,6 +122,46 @@ Value roi_align(Value x, Value boxes, Value batch, const RoiBins& bins,
     pooled = reduce_sum(terms, taps_and_points) / maximum(count, 1);
   }
   return channels_first(cast(pooled, x.dtype()));
+}
+
+Value roi_align_gradient(Value gradient, const Shape& shape, Value boxes, Value batch,
+                         const RoiBins& bins, const RoiSampling& sampling) {
+  const Value x = gradient.builder().full(gradient.dtype(), shape, 0);
+  batch = checked_batch(x, boxes, batch, bins);
+  const SideSamples down = sample_side(boxes, 0, x.dim(2), bins, sampling);
+  const SideSamples across = sample_side(boxes, 1, x.dim(3), bins, sampling);
+  gradient = with_shape(gradient, {boxes.dim(0), x.dim(1), bins.counts[0], bins.counts[1]},
+                        "the gradient");
+  const Value terms =
+      unsqueeze(channels_last(widen(gradient)), {kFirstPointAxis, kFirstPointAxis + 1});
+  const Value count = unsqueeze(cast(down.count * across.count, terms.dtype()), {-1});
+  const Value spread = spread_over_taps(terms / maximum(count, 1), {down.taps, across.taps}, batch,
+                                        channels_last(x).shape());
+  return channels_first(cast(spread, x.dtype()));
+}
+
+Value crop_and_resize(Value x, Value boxes, Value batch, const Shape& sizes,
+                      Interpolation interpolation, double extrapolation) {
+  batch = squeeze(checked_batch(x, boxes, batch, {{1, 1}}), {kFirstPointAxis, kFirstPointAxis + 1});
+  std::vector<Taps> taps;
+  Value is_covered = x.builder().scalar(DType::kBool, true);
+  for (const int64_t side : {0, 1}) {
+    const Expr size = x.dim(2 + side);
+    const Value ends = cast(boxes, DType::kF64) * cast(x.builder().dim(size - 1), DType::kF64);
+    const Value start = per_region(slice_at(ends, 1, side));
+    const Value end = per_region(slice_at(ends, 1, 2 + side));
+    const Value i = counting(ends, kFirstBinAxis + side, sizes[side]);
+    const Value last = cast(x.builder().dim(sizes[side] - 1), DType::kF64);
+    Value coordinates =
+        squeeze(select(last > 0, (start * (last - i) + end * i) / last, (start + end) / 2),
+                {kFirstPointAxis, kFirstPointAxis + 1});
+    is_covered = is_covered & is_inside(coordinates, size);
+    if (interpolation == Interpolation::kNearest) coordinates = round_half_away(coordinates);
+    taps.push_back(padded_taps(coordinates, {interpolation}, size, Outside::kEdge));
+    taps.back().weight = cast(taps.back().weight, x.dtype());
+  }
+  const Value crops = reduce_sum(weighted_taps(channels_last(x), taps, batch), {0, 1});
+  return channels_first(select(unsqueeze(is_covered, {-1}), crops, extrapolation));
 }
 
 Value roi_max_pool(Value x, Value boxes, Value batch, const RoiBins& bins) {

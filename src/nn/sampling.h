@@ -50,6 +50,9 @@ ir::Value weighted(ir::Value x, ir::Value weight);
 // image of each point; without it, the first axis of the points does.
 ir::Value weighted_taps(ir::Value images, const std::vector<Taps>& taps,
                         std::optional<ir::Value> batch = {});
+// The gradient of those samples, [points..., channels], for images of `shape`.
+ir::Value spread_over_taps(ir::Value samples, const std::vector<Taps>& taps, ir::Value batch,
+                           const ir::Shape& shape);
 
 // A float type that holds the elements of x well enough to interpolate them, and the way back,
 // which rounds and saturates for integers.
@@ -63,6 +66,9 @@ ir::Value from_interpolated(ir::Value x, DType dtype);
 // points...].
 ir::Value grid_sample(ir::Value x, ir::Value grid, Interpolation interpolation, Outside outside,
                       bool align_corners);
+// Its gradients for x and for the grid.
+ir::Values grid_sample_gradients(ir::Value gradient, ir::Value x, ir::Value grid,
+                                 Interpolation interpolation, Outside outside, bool align_corners);
 // The grid of `sizes` under the transforms `theta`, [batch, spatial axes, spatial axes + 1].
 ir::Value affine_grid(ir::Value theta, const ir::Shape& sizes, bool align_corners);
 

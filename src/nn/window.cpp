@@ -174,19 +174,29 @@ Value channels_first(Value image) {
   return transpose(image, order);
 }
 
+Shape windows_shape(const Expr& batch, const WindowAxes& axes, const Expr& channels) {
+  return joined(
+      {{batch}, each(axes, &WindowAxis::count), each(axes, &WindowAxis::kernel), {channels}});
+}
+
+Ints kernel_axes(const WindowAxes& axes) {
+  return ir::axis_range(1 + std::ssize(axes), 1 + 2 * std::ssize(axes));
+}
+
 Value extract_windows(Value x, const WindowAxes& axes, Scalar fill) {
   Shape padded = x.shape();
+  bool is_shifted = false;
   for (size_t i = 0; i < axes.size(); ++i) {
+    is_shifted |= axes[i].before != 0;
     padded[i + 1] = axes[i].before + axes[i].size + axes[i].after + axes[i].overhang;
   }
   // Padding once, apart from the windows, keeps bounds tests out of the inner loops.
-  if (padded != x.shape()) {
+  if (is_shifted || padded != x.shape()) {
     Exprs index = coordinates_of(padded);
     for (size_t i = 0; i < axes.size(); ++i) index[i + 1] = index[i + 1] - axes[i].before;
     x = padded_view(x, padded, index, x.builder().scalar(x.dtype(), fill));
   }
-  const Shape shape = joined(
-      {{x.dim(0)}, each(axes, &WindowAxis::count), each(axes, &WindowAxis::kernel), {x.dim(-1)}});
+  const Shape shape = windows_shape(x.dim(0), axes, x.dim(-1));
   const Exprs at = coordinates_of(shape);
   Exprs index{at.front()};
   for (size_t i = 0; i < axes.size(); ++i) {

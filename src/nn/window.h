@@ -66,6 +66,10 @@ ir::Shape spatial_shape(ir::Value image, std::string_view name = "the input");
 ir::Value channels_last(ir::Value image);
 ir::Value channels_first(ir::Value image);
 
+// [batch, count..., kernel..., channels], and where the kernel's axes are in that.
+ir::Shape windows_shape(const Expr& batch, const WindowAxes& axes, const Expr& channels);
+Ints kernel_axes(const WindowAxes& axes);
+
 // [batch, size..., channels] to [batch, count..., kernel..., channels], padded with `fill`.
 ir::Value extract_windows(ir::Value x, const WindowAxes& axes, Scalar fill);
 // The way back, adding up the elements of windows that overlap.

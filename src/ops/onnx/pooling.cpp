@@ -41,7 +41,7 @@ Value average_pool(Value x, const std::string& auto_pad, const Ints& dilations, 
                    bool count_include_pad) {
   return nn::average_pool(x, ir::to_shape(kernel_shape),
                           window_from(auto_pad, dilations, pads, strides, ceil_mode),
-                          count_include_pad);
+                          {.counts_padding = count_include_pad});
 }
 
 Value lp_pool(Value x, const std::string& auto_pad, const Ints& dilations, const Ints& pads,

@@ -1,6 +1,6 @@
 // Resizing, and sampling on a grid.
-#include "nn/resize.h"
-#include "nn/sampling.h"
+#include "ops/onnx/resampling.h"
+
 #include "nn/shape.h"
 #include "nn/slice.h"
 #include "ops/onnx/common.h"
@@ -11,34 +11,6 @@ namespace {
 using nn::CoordinateMap;
 using nn::Interpolation;
 using nn::Rounding;
-
-Interpolation interpolation_from(std::string_view mode) {
-  return choice<Interpolation>("mode", mode,
-                               {{"nearest", Interpolation::kNearest},
-                                {"linear", Interpolation::kLinear},
-                                {"bilinear", Interpolation::kLinear},
-                                {"cubic", Interpolation::kCubic},
-                                {"bicubic", Interpolation::kCubic}});
-}
-
-CoordinateMap coordinate_map_from(std::string_view mode) {
-  return choice<CoordinateMap>("coordinate_transformation_mode", mode,
-                               {{"half_pixel", CoordinateMap::kHalfPixel},
-                                {"half_pixel_symmetric", CoordinateMap::kHalfPixelSymmetric},
-                                {"pytorch_half_pixel", CoordinateMap::kHalfPixelOrFirst},
-                                {"tf_half_pixel_for_nn", CoordinateMap::kHalfPixelUnshifted},
-                                {"asymmetric", CoordinateMap::kAsymmetric},
-                                {"align_corners", CoordinateMap::kAlignCorners},
-                                {"tf_crop_and_resize", CoordinateMap::kCrop}});
-}
-
-Rounding rounding_from(std::string_view mode) {
-  return choice<Rounding>("nearest_mode", mode,
-                          {{"round_prefer_floor", Rounding::kHalfDown},
-                           {"round_prefer_ceil", Rounding::kHalfUp},
-                           {"floor", Rounding::kDown},
-                           {"ceil", Rounding::kUp}});
-}
 
 nn::AspectRatio aspect_ratio_from(std::string_view policy) {
   return choice<nn::AspectRatio>("keep_aspect_ratio_policy", policy,
@@ -72,20 +44,7 @@ Value resize(Value x, OptionalValue roi, OptionalValue scales, OptionalValue siz
   const nn::AspectRatio aspect = aspect_ratio_from(aspect_policy);
   const Ints axes =
       given_axes.empty() ? ir::axis_range(0, x.rank()) : listed_axes(given_axes, x.rank());
-  const bool has_scales = entries(scales) != 0;
-  if (has_scales == (entries(sizes) != 0)) {
-    fail(has_scales ? "it has both scales and sizes" : "it has neither scales nor sizes",
-         "give exactly one of them");
-  }
-  nn::ResizeAxes targets =
-      has_scales
-          ? nn::resized_by(x, axes, checked_list("scales", scales, axes.size()))
-          : nn::resized_to(x, axes, as_sizes(checked_list("sizes", sizes, axes.size())), aspect);
-  if (options.map == CoordinateMap::kCrop) {
-    const Value regions = reshape(checked_list("roi", roi, 2 * axes.size()), {2, axes.size()});
-    for (size_t i = 0; i < axes.size(); ++i) targets[i].region = nn::slice_at(regions, 1, i);
-  }
-  return nn::resize(x, targets, options);
+  return resize_by_lists(x, axes, roi, scales, sizes, options, aspect);
 }
 
 // Also Resize before opset 11.
@@ -104,26 +63,8 @@ Value upsample_7(Value x, const std::string& mode, const graph::Floats& scales) 
 
 Value grid_sample(Value x, Value grid, bool align_corners, const std::string& mode,
                   const std::string& padding_mode) {
-  using enum nn::Outside;
-  const auto outside =
-      choice<nn::Outside>("padding_mode", padding_mode,
-                          {{"zeros", kZero},
-                           {"border", kEdge},
-                           {"reflection", align_corners ? kMirrorAtCentre : kMirrorAtEdge}});
-  return nn::grid_sample(x, grid, interpolation_from(mode), outside, align_corners);
-}
-
-Value affine_grid(Value theta, Value size, bool align_corners) {
-  ir::Builder& builder = theta.builder();
-  const Shape shape = nn::checked_sizes(builder, as_sizes(size), "size");
-  if (shape.size() != 4 && shape.size() != 5) {
-    fail(format("size has {} entries", shape.size()), "give the shape of a 2-D or 3-D image batch");
-  }
-  builder.require_equal(theta.dim(0), shape[0], [&] {
-    return Problem{format("theta is {} but size is {}", theta, shape),
-                   "give one transform for each image"};
-  });
-  return nn::affine_grid(theta, {shape.begin() + 2, shape.end()}, align_corners);
+  return nn::grid_sample(x, grid, interpolation_from(mode),
+                         outside_from(padding_mode, align_corners), align_corners);
 }
 
 void define_upsample(OpBuilder op) {
@@ -172,4 +113,73 @@ const OpFamily kResampling([](OpList& ops) {
 });
 
 }  // namespace
+
+Interpolation interpolation_from(std::string_view mode) {
+  return choice<Interpolation>("mode", mode,
+                               {{"nearest", Interpolation::kNearest},
+                                {"linear", Interpolation::kLinear},
+                                {"bilinear", Interpolation::kLinear},
+                                {"cubic", Interpolation::kCubic},
+                                {"bicubic", Interpolation::kCubic}});
+}
+
+CoordinateMap coordinate_map_from(std::string_view mode) {
+  return choice<CoordinateMap>("coordinate_transformation_mode", mode,
+                               {{"half_pixel", CoordinateMap::kHalfPixel},
+                                {"half_pixel_symmetric", CoordinateMap::kHalfPixelSymmetric},
+                                {"pytorch_half_pixel", CoordinateMap::kHalfPixelOrFirst},
+                                {"tf_half_pixel_for_nn", CoordinateMap::kHalfPixelUnshifted},
+                                {"asymmetric", CoordinateMap::kAsymmetric},
+                                {"align_corners", CoordinateMap::kAlignCorners},
+                                {"tf_crop_and_resize", CoordinateMap::kCrop}});
+}
+
+Rounding rounding_from(std::string_view mode) {
+  return choice<Rounding>("nearest_mode", mode,
+                          {{"round_prefer_floor", Rounding::kHalfDown},
+                           {"round_prefer_ceil", Rounding::kHalfUp},
+                           {"floor", Rounding::kDown},
+                           {"ceil", Rounding::kUp}});
+}
+
+nn::Outside outside_from(std::string_view padding_mode, bool align_corners) {
+  using enum nn::Outside;
+  return choice<nn::Outside>("padding_mode", padding_mode,
+                             {{"zeros", kZero},
+                              {"border", kEdge},
+                              {"reflection", align_corners ? kMirrorAtCentre : kMirrorAtEdge}});
+}
+
+Value resize_by_lists(Value x, const Ints& axes, OptionalValue roi, OptionalValue scales,
+                      OptionalValue sizes, const nn::ResizeOptions& options,
+                      nn::AspectRatio aspect) {
+  const bool has_scales = entries(scales) != 0;
+  if (has_scales == (entries(sizes) != 0)) {
+    fail(has_scales ? "it has both scales and sizes" : "it has neither scales nor sizes",
+         "give exactly one of them");
+  }
+  nn::ResizeAxes targets =
+      has_scales
+          ? nn::resized_by(x, axes, checked_list("scales", scales, axes.size()))
+          : nn::resized_to(x, axes, as_sizes(checked_list("sizes", sizes, axes.size())), aspect);
+  if (options.map == CoordinateMap::kCrop) {
+    const Value regions = reshape(checked_list("roi", roi, 2 * axes.size()), {2, axes.size()});
+    for (size_t i = 0; i < axes.size(); ++i) targets[i].region = nn::slice_at(regions, 1, i);
+  }
+  return nn::resize(x, targets, options);
+}
+
+Value affine_grid(Value theta, Value size, bool align_corners) {
+  ir::Builder& builder = theta.builder();
+  const Shape shape = nn::checked_sizes(builder, as_sizes(size), "size");
+  if (shape.size() != 4 && shape.size() != 5) {
+    fail(format("size has {} entries", shape.size()), "give the shape of a 2-D or 3-D image batch");
+  }
+  builder.require_equal(theta.dim(0), shape[0], [&] {
+    return Problem{format("theta is {} but size is {}", theta, shape),
+                   "give one transform for each image"};
+  });
+  return nn::affine_grid(theta, {shape.begin() + 2, shape.end()}, align_corners);
+}
+
 }  // namespace foothill::onnx

@@ -1,6 +1,7 @@
 // Operators that choose elements by their values.
 #include "nn/selection.h"
 
+#include "nn/boxes.h"
 #include "nn/slice.h"
 #include "ops/onnx/common.h"
 
@@ -17,12 +18,6 @@ Value flattened_unless(Value x, std::optional<int64_t> axis) {
   return axis ? x : reshape(x, {x.count()});
 }
 
-// From (centre x, centre y, width, height).
-Value corners_of(Value boxes) {
-  const Values halves = nn::split(boxes, -1, {2, 2});
-  return ir::concat({halves[0] - halves[1] / 2, halves[0] + halves[1] / 2}, -1);
-}
-
 Value non_max_suppression(Value boxes, Value scores, OptionalValue most, OptionalValue overlap,
                           OptionalValue score, bool centred) {
   ir::Builder& builder = boxes.builder();
@@ -31,7 +26,7 @@ Value non_max_suppression(Value boxes, Value scores, OptionalValue most, Optiona
     if (*limit && (*limit)->count() == 0) limit->reset();
   }
   return nn::non_max_suppression(
-      centred ? corners_of(boxes) : boxes, scores,
+      centred ? nn::corners_of(boxes) : boxes, scores,
       {most.value_or(builder.dim(0)), overlap.value_or(builder.scalar(DType::kF32, 0)), score});
 }
 
