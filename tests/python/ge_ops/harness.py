@@ -46,6 +46,8 @@ class Case:
     exact: bool = False  # Every bit, but for which NaN.
     # The relative error of `expected` itself, where that is more than a float64's rounding.
     reference_error: float = 0
+    # Names such as "NCHW", by the position of the input, or by "output" for the first output.
+    formats: dict = field(default_factory=dict)
 
     def modes(self):
         # Sizes work alike for every type, so other types spare the compiler the repeats.
@@ -123,7 +125,7 @@ def awkward(dtype):
     return np.array(values + [-1, -2, -7, limits.min + 1] * (dtype.kind == "i"), dtype)
 
 
-def run(name, inputs, attributes, mode):
+def run(name, inputs, attributes, mode, formats=None):
     """The outputs of one node called "subject"."""
     builder = GraphBuilder(name)
     feeds = []
@@ -140,8 +142,16 @@ def run(name, inputs, attributes, mode):
             return feed(item.array, True) if mode == "fed" else builder.create_const(item.array)
         return None if item is None else feed(item, mode == "static")
 
-    results = getattr(ops, name)(*map(argument, inputs), name="subject", **attributes)
-    for result in results if isinstance(results, tuple) else [results]:
+    arguments = [argument(item) for item in inputs]
+    formats = {place: ge.graph.Format[f"FORMAT_{text}"] for place, text in (formats or {}).items()}
+    output_format = formats.pop("output", None)
+    for position, input_format in formats.items():
+        arguments[position].set_format(input_format)
+    results = getattr(ops, name)(*arguments, name="subject", **attributes)
+    results = results if isinstance(results, tuple) else [results]
+    if output_format is not None:
+        results[0].set_format(output_format)
+    for result in results:
         builder.set_graph_output(result)
     return ge.load(builder.build_and_reset()).run(feeds)
 
@@ -181,7 +191,7 @@ def check_outputs(outputs, case):
 def check(name, case):
     for mode in case.modes():
         try:
-            check_outputs(run(name, case.inputs, case.attributes, mode), case)
+            check_outputs(run(name, case.inputs, case.attributes, mode, case.formats), case)
         except (AssertionError, ge.Error) as error:
             error.add_note(f"in {mode} mode, for {case.attributes} and {case.inputs}")
             raise
