@@ -84,8 +84,11 @@ class RootChooser {
     for (const NodeId id : program_.outputs) facts_[id].stack = kNoStack;
     for (NodeId id = program_.size(); id-- > 0;) {
       const Node& node = program_[id];
-      const NodeId passed_on =
-          is_elementwise(node.op) ? facts_[id].stack.value_or(kNoStack) : kNoStack;
+      const bool keeps_position =
+          is_elementwise(node.op) ||
+          (node.op == Op::kReshape &&
+           differ_by_units(node.type.shape, program_[node.operands[0]].type.shape));
+      const NodeId passed_on = keeps_position ? facts_[id].stack.value_or(kNoStack) : kNoStack;
       const NodeId stack = is_stack(program_, node) ? id : passed_on;
       for (const NodeId operand : node.operands) {
         std::optional<NodeId>& known = facts_[operand].stack;

@@ -85,10 +85,11 @@ def test_a_constant_whole_power_is_exact():
     assert_same(apply(lambda x: x**5, z), z * z * z * z * z)
 
 
-def test_a_formula_takes_python_numbers():
-    model = ge.load(build(lambda a, b: ops.Exp(a * b * 0.5j) + 1, [-1], [-1], dtype=np.complex64))
+def test_a_formula_is_one_kernel_and_takes_python_numbers():
+    model = ge.load(build(lambda a, b: a * b * 0.5j + 1, [-1], [-1], dtype=np.complex64))
     a, b = (sample(37, dtype=np.complex64, seed=seed) / 4 for seed in (0, 1))
-    assert_close(model.run([a, b])[0], np.exp(a * b * 0.5j) + 1, magnitude=1)
+    assert_close(model.run([a, b])[0], a * b * 0.5j + 1, magnitude=1)
+    assert model.statistics.steps == 1
 
 
 def test_a_complex_constant_does_not_fit_a_real_operand():
