@@ -62,8 +62,7 @@ Value fourier(Value x, int64_t axis, std::optional<Expr> length, Transform trans
   return cast(move_axis(result, -2, axis), x.dtype());
 }
 
-Value short_time_fourier(Value x, const Expr& step, const Expr& frame_length,
-                         std::optional<Value> window, bool one_sided) {
+Value signal_frames(Value x, const Expr& step, const Expr& frame_length) {
   ir::Builder& builder = x.builder();
   // Any step past the end gives one frame. Limiting it keeps addresses from overflowing.
   const Expr hop = min(positive_size(builder, step, "the step"), kMaxElements);
@@ -72,11 +71,21 @@ Value short_time_fourier(Value x, const Expr& step, const Expr& frame_length,
     return Problem{format("the signal {} is shorter than one frame of {}", x, length),
                    "pad the signal, or use a shorter frame"};
   });
-  const Shape shape = {x.dim(0), floor_div(max(x.dim(1) - length, 0), hop) + 1, length, x.dim(2)};
-  const Exprs at = coordinates_of(shape);
-  Value frames = widen(view(x, shape, {at[0], at[1] * hop + at[2], at[3]}));
+  Shape shape = x.shape();
+  shape[1] = floor_div(max(x.dim(1) - length, 0), hop) + 1;
+  shape.insert(shape.begin() + 2, length);
+  Exprs index = coordinates_of(shape);
+  index[1] = index[1] * hop + index[2];
+  index.erase(index.begin() + 2);
+  return view(x, shape, index);
+}
+
+Value short_time_fourier(Value x, const Expr& step, const Expr& frame_length,
+                         std::optional<Value> window, bool one_sided) {
+  Value frames = widen(signal_frames(x, step, frame_length));
+  const Expr length = frames.dim(2);
   if (window) {
-    builder.require_equal(window->count(), length, [&] {
+    x.builder().require_equal(window->count(), length, [&] {
       return Problem{format("the window is {}, but a frame has {} samples", *window, length),
                      "give the window the length of a frame"};
     });

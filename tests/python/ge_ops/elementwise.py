@@ -237,7 +237,7 @@ def binary(name):
     if name in ("Mul", "Pow"):
         for first, second, result in PROMOTIONS:
             a, b = np.array([-3, 2, 5]).astype(first), np.array([3, 0, 2]).astype(second)
-            expected = BINARY[name](wide(a).real.astype(float), b.astype(float))
+            expected = BINARY[name](wide(a).real.astype(float), wide(b).real.astype(float))
             yield Case([a, b], expected.astype(result))
     if name == "Pow":
         yield Case([np.float32([-1, -1]), np.int64([2**40 + 1, 2**40])], np.float32([-1, 1]))
