@@ -71,11 +71,9 @@ Value gelu(Value x) {
 }
 
 Value gelu_tanh(Value x) {
-  constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  constexpr double kCubic = 0.044715 * kLinear;
   const Value wide = widen(x);
   // (1 + tanh(u)) / 2 is sigmoid(2 * u), which does not cancel for negative u.
-  return cast(wide * sigmoid(wide * (kLinear + kCubic * (wide * wide))), x.dtype());
+  return cast(wide * sigmoid(wide * (kGeluLinear + kGeluCubic * (wide * wide))), x.dtype());
 }
 
 }  // namespace foothill::nn

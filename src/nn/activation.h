@@ -1,6 +1,7 @@
 // Activations. Each keeps the type of x, computes half types in float32, and keeps a NaN.
 #pragma once
 
+#include <numbers>
 #include <optional>
 
 #include "ir/ops.h"
@@ -29,6 +30,12 @@ ir::Value mish(ir::Value x);                                     // x * tanh(sof
 ir::Value hard_sigmoid(ir::Value x, double alpha, double beta);  // clip(alpha * x + beta, 0, 1)
 ir::Value hard_swish(ir::Value x);
 ir::Value gelu(ir::Value x);
+// swish(x, kFastGeluBeta) is close to gelu(x).
+inline constexpr double kFastGeluBeta = 1.702;
+
+// x * sigmoid(kGeluLinear * x + kGeluCubic * x^3)
+inline constexpr double kGeluLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+inline constexpr double kGeluCubic = 0.044715 * kGeluLinear;
 ir::Value gelu_tanh(ir::Value x);
 
 }  // namespace foothill::nn

@@ -7,7 +7,7 @@ namespace {
 
 using ir::Value;
 
-Value accumulate(const std::string& routine, int identity, Value x, int64_t axis,
+Value accumulate(const std::string& routine, Scalar identity, Value x, int64_t axis,
                  Accumulation how) {
   ir::Builder& builder = x.builder();
   axis = ir::normalize_axis(axis, x.rank());
@@ -32,8 +32,18 @@ Value cumulative_product(Value x, int64_t axis, Accumulation how) {
   return accumulate("cumulative_product", 1, x, axis, how);
 }
 
-Value cumulative_log_sum_exp(Value x, int64_t axis) {
-  return cast(accumulate("cumulative_log_sum_exp", 0, cast(x, DType::kF64), axis, {}), x.dtype());
+Value cumulative_log_sum_exp(Value x, int64_t axis, Accumulation how) {
+  const Scalar nothing = Scalar::lowest(DType::kF64);
+  return cast(accumulate("cumulative_log_sum_exp", nothing, cast(x, DType::kF64), axis, how),
+              x.dtype());
+}
+
+Value cumulative_max(Value x, int64_t axis) {
+  return accumulate("cumulative_max", Scalar::lowest(x.dtype()), x, axis, {});
+}
+
+Value cumulative_min(Value x, int64_t axis) {
+  return accumulate("cumulative_min", Scalar::highest(x.dtype()), x, axis, {});
 }
 
 }  // namespace foothill::nn

@@ -1,4 +1,4 @@
-// Running sums and products along one axis. Half types accumulate in float32.
+// Running sums, products and extremes along one axis. Half types accumulate in float32.
 #pragma once
 
 #include "ir/ops.h"
@@ -13,6 +13,9 @@ struct Accumulation {
 ir::Value cumulative_sum(ir::Value x, int64_t axis, Accumulation how = {});
 ir::Value cumulative_product(ir::Value x, int64_t axis, Accumulation how = {});
 // log(cumulative_sum(exp(x))), computed in float64 and without overflow.
-ir::Value cumulative_log_sum_exp(ir::Value x, int64_t axis);
+ir::Value cumulative_log_sum_exp(ir::Value x, int64_t axis, Accumulation how = {});
+// A NaN wins from where it is met.
+ir::Value cumulative_max(ir::Value x, int64_t axis);
+ir::Value cumulative_min(ir::Value x, int64_t axis);
 
 }  // namespace foothill::nn

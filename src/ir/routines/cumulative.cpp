@@ -1,4 +1,4 @@
-// Running sums, products and log-sum-exps.
+// Running sums, products, extremes and log-sum-exps.
 #include <algorithm>
 #include <cmath>
 
@@ -54,6 +54,12 @@ const Routine kSum("cumulative_sum", [](const RoutineArguments& arguments) {
 });
 const Routine kProduct("cumulative_product", [](const RoutineArguments& arguments) {
   return cumulative(Op::kMul, arguments);
+});
+const Routine kMax("cumulative_max", [](const RoutineArguments& arguments) {
+  return cumulative(Op::kMax, arguments);
+});
+const Routine kMin("cumulative_min", [](const RoutineArguments& arguments) {
+  return cumulative(Op::kMin, arguments);
 });
 const Routine kLogSumExp("cumulative_log_sum_exp", log_sum_exp);
 

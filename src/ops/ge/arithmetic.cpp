@@ -1,15 +1,11 @@
 // Elementwise arithmetic on two or more tensors, which broadcast as in NumPy.
-#include "nn/arithmetic.h"
+#include "ops/ge/arithmetic.h"
 
+#include "nn/arithmetic.h"
 #include "ops/ge/common.h"
 
 namespace foothill::ops::ge {
-namespace {
 
-constexpr DTypeSet kAllNumbers = kNumbers | kComplex;
-
-// PyTorch's rule: a complex type beats any other, any float beats any integer, and otherwise the
-// result holds both.
 DType promoted(DType a, DType b) {
   if (a == b) return a;
   if (is_complex(a) || is_complex(b)) return complex_type(promoted(real_type(a), real_type(b)));
@@ -25,6 +21,18 @@ DType promoted(DType a, DType b) {
   }
   fail(format("no integer type holds both {} and {}", a, b), "cast the inputs to one type");
 }
+
+int64_t bias_axis(Value x, const std::string& layout) {
+  const bool channels_last = layout == "NHWC" || layout == "NDHWC";
+  if (!channels_last && layout != "NCHW" && layout != "NCDHW") {
+    fail_choice("data_format", layout, "NHWC, NDHWC, NCHW or NCDHW");
+  }
+  return ir::normalize_axis(channels_last ? -1 : 1, x.rank());
+}
+
+namespace {
+
+constexpr DTypeSet kAllNumbers = kNumbers | kComplex;
 
 Value multiply(Value x1, Value x2) {
   const DType dtype = promoted(x1.dtype(), x2.dtype());
@@ -69,11 +77,7 @@ Value add_all(const Values& x, int64_t count) {
 }
 
 Value add_bias(Value x, Value bias, const std::string& layout) {
-  const bool channels_last = layout == "NHWC" || layout == "NDHWC";
-  if (!channels_last && layout != "NCHW" && layout != "NCDHW") {
-    fail_choice("data_format", layout, "NHWC, NDHWC, NCHW or NCDHW");
-  }
-  const int64_t axis = ir::normalize_axis(channels_last ? -1 : 1, x.rank());
+  const int64_t axis = bias_axis(x, layout);
   const auto mismatch = [&] {
     return Problem{format("the bias {} does not match axis {} of {}", bias, axis, x),
                    "give a vector with an element for each channel, or change data_format"};
@@ -124,11 +128,13 @@ const OpFamily kArithmetic([](OpList& ops) {
   define_binary(ops, "Atan2", "The angle of the point (x2, x1).", kFloats)
       .lower(binary_primitive<Op::kAtan2>);
 
-  define(ops, "AddN", kElewiseOps, "The sum of N tensors.")
-      .dynamic_input("x", kAllNumbers)
-      .output("y")
-      .required_attr<int64_t>("N")
-      .lower(add_all);
+  for (const char* type : {"AddN", "AccumulateNV2"}) {
+    define(ops, type, kElewiseOps, "The sum of N tensors.")
+        .dynamic_input("x", kAllNumbers)
+        .output("y")
+        .required_attr<int64_t>("N")
+        .lower(add_all);
+  }
   define(ops, "BiasAdd", kElewiseOps, "Adds a vector along the channel axis of `data_format`.")
       .input("x", kAllNumbers)
       .input("bias", kAllNumbers)

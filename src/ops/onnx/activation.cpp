@@ -6,6 +6,7 @@
 #include "nn/reduction.h"
 #include "nn/sequence.h"
 #include "nn/shape.h"
+#include "nn/statistics.h"
 #include "ops/onnx/common.h"
 
 namespace foothill::onnx {
@@ -90,20 +91,6 @@ void define_activations(OpList& ops) {
       });
 }
 
-// `axes` are adjacent, and in order.
-Value hardmax(Value x, const Ints& axes) {
-  const int64_t axis = axes.front();
-  const Value rows = nn::merge_axes(x, axis, axes.back());
-  const Value on = x.builder().scalar(x.dtype(), 1);
-  const Value off = x.builder().scalar(x.dtype(), 0);
-  // An empty axis has no maximum, but its result is simply empty.
-  Shape nonempty = rows.shape();
-  nonempty[axis] = max(nonempty[axis], 1);
-  const Value best = nn::arg_max(padded_view(rows, nonempty, coordinates_of(nonempty), off), axis);
-  return reshape(nn::one_hot(best, rows.dim(axis), on, off, axis, nn::Negative::kIsOutside),
-                 x.shape());
-}
-
 // Before opset 13 these work over `axis` and all later axes together.
 void define_softmax(OpList& ops, std::string_view type, Value (*function)(Value, const Ints&)) {
   on_floats(ops.onnx(type)).attr("axis", 1).lower([function](Value x, int64_t axis) {
@@ -168,7 +155,7 @@ const OpFamily kActivations([](OpList& ops) {
   define_activations(ops);
   define_softmax(ops, "Softmax", nn::softmax);
   define_softmax(ops, "LogSoftmax", nn::log_softmax);
-  define_softmax(ops, "Hardmax", hardmax);
+  define_softmax(ops, "Hardmax", nn::hardmax);
   define_dropout(ops);
 });
 

@@ -26,7 +26,7 @@ const OpFamily kCumulative([](OpList& ops) {
       .input("X", kFloats)
       .output("Y")
       .attr("axis", 0)
-      .lower(nn::cumulative_log_sum_exp);
+      .lower([](Value x, int64_t axis) { return nn::cumulative_log_sum_exp(x, axis); });
 });
 
 }  // namespace

@@ -1,19 +1,11 @@
 // The operators whose broadcasting opset 7 replaced with NumPy's.
 #include "nn/activation.h"
 #include "nn/arithmetic.h"
+#include "nn/elementwise.h"
 #include "ops/onnx/common.h"
 
 namespace foothill::onnx {
 namespace {
-
-// b, stretched to the shape of a with its first axis at `axis`.
-Value placed(Value b, Value a, int64_t axis) {
-  if (axis < 0 || axis + b.rank() > a.rank()) {
-    fail(format("{} does not fit inside {} from axis {}", b, a, axis),
-         "give the second input a run of the first one's dimensions");
-  }
-  return broadcast_to(unsqueeze(b, ir::axis_range(b.rank(), a.rank() - axis)), a.shape());
-}
 
 template <typename Function>
 void define_binary(OpBuilder op, DTypeSet types, Function function) {
@@ -26,7 +18,7 @@ void define_binary(OpBuilder op, DTypeSet types, Function function) {
         if (!broadcast) require_rank(b, a.rank(), "B, without broadcast,");
         const bool from_axis = broadcast && axis && b.rank() > 0;
         const int64_t first = from_axis ? ir::normalize_axis(*axis, a.rank()) : a.rank() - b.rank();
-        return function(a, placed(b, a, first));
+        return function(a, nn::broadcast_from_axis(b, a, first));
       });
 }
 
@@ -54,7 +46,8 @@ const OpFamily kOpset6([](OpList& ops) {
       .output("Y")
       .lower([](Value x, Value slope) {
         const bool by_channel = slope.rank() == 1 && x.rank() > 1;
-        return nn::leaky_relu(x, placed(slope, x, by_channel ? 1 : x.rank() - slope.rank()));
+        return nn::leaky_relu(
+            x, nn::broadcast_from_axis(slope, x, by_channel ? 1 : x.rank() - slope.rank()));
       });
 });
 

@@ -1,15 +1,13 @@
 // Reductions, and the positions of extremes.
 #include "nn/reduction.h"
 
+#include "nn/statistics.h"
 #include "ops/onnx/common.h"
 
 namespace foothill::onnx {
 namespace {
 
 using Reducer = Value (*)(Value x, const Ints& axes, bool keep_dims);
-
-// For what passes through a root or a logarithm.
-Value as_real(Value x) { return is_float(x.dtype()) ? widen(x) : cast(x, DType::kF64); }
 
 Value product_of(Value x, const Ints& axes, bool keep_dims) {
   return reduce(Op::kReduceProd, x, axes, keep_dims);
@@ -23,18 +21,6 @@ Value l1_norm(Value x, const Ints& axes, bool keep_dims) {
   return reduce_sum(abs(x), axes, keep_dims);
 }
 
-Value l2_norm(Value x, const Ints& axes, bool keep_dims) {
-  return cast(sqrt(sum_of_squares(as_real(x), axes, keep_dims)), x.dtype());
-}
-
-Value log_sum(Value x, const Ints& axes, bool keep_dims) {
-  return cast(log(reduce_sum(as_real(x), axes, keep_dims)), x.dtype());
-}
-
-Ints or_all_axes(const Ints& axes, Value x) {
-  return axes.empty() ? ir::axis_range(0, x.rank()) : axes;
-}
-
 // The axes were an attribute, and became an input in opset `axes_input_since`.
 void define_reduction(OpList& ops, std::string_view type, Reducer reducer,
                       DTypeSet types = kNumbers, int64_t axes_input_since = 18) {
@@ -44,7 +30,7 @@ void define_reduction(OpList& ops, std::string_view type, Reducer reducer,
       .attr("axes", Ints{})
       .attr("keepdims", true)
       .lower([reducer](Value x, const Ints& axes, bool keep_dims) {
-        return reducer(x, or_all_axes(axes, x), keep_dims);
+        return reducer(x, nn::or_all_axes(axes, x), keep_dims);
       });
   ops.onnx(type, axes_input_since)
       .input("data", types)
@@ -54,7 +40,7 @@ void define_reduction(OpList& ops, std::string_view type, Reducer reducer,
       .attr("noop_with_empty_axes", false)
       .lower([reducer](Value x, OptionalValue given, bool keep_dims, bool empty_means_none) {
         const Ints axes = optional_ints(given).value_or(Ints());
-        return reducer(x, empty_means_none ? axes : or_all_axes(axes, x), keep_dims);
+        return reducer(x, empty_means_none ? axes : nn::or_all_axes(axes, x), keep_dims);
       });
 }
 
@@ -77,8 +63,8 @@ const OpFamily kReductions([](OpList& ops) {
   define_reduction(ops, "ReduceMean", nn::mean);
   define_reduction(ops, "ReduceSumSquare", sum_of_squares);
   define_reduction(ops, "ReduceL1", l1_norm);
-  define_reduction(ops, "ReduceL2", l2_norm);
-  define_reduction(ops, "ReduceLogSum", log_sum);
+  define_reduction(ops, "ReduceL2", nn::l2_norm);
+  define_reduction(ops, "ReduceLogSum", nn::log_sum);
   define_reduction(ops, "ReduceLogSumExp", nn::log_sum_exp);
   define_position(ops.onnx("ArgMax"), nn::arg_max);
   define_position(ops.onnx("ArgMin"), nn::arg_min);

@@ -1,5 +1,5 @@
 // Losses and optimisers.
-#include "nn/indexing.h"
+#include "nn/loss.h"
 #include "nn/reduction.h"
 #include "nn/sequence.h"
 #include "ops/onnx/common.h"
@@ -9,35 +9,15 @@ namespace {
 
 constexpr std::string_view kTrainingDomain = "ai.onnx.preview.training";
 
-enum class Reduction : uint8_t { kNone, kSum, kMean };
-
 // Classes lie along axis 1 of `log_probabilities`. The result is wide.
 Value likelihood_loss(Value log_probabilities, Value labels, OptionalValue class_weights,
                       std::optional<int64_t> ignored_label, const std::string& reduction) {
-  const auto how = choice<Reduction>(
-      "reduction", reduction,
-      {{"none", Reduction::kNone}, {"sum", Reduction::kSum}, {"mean", Reduction::kMean}});
-  constexpr nn::Negative kNegative = nn::Negative::kIsOutside;
-  ir::Builder& builder = labels.builder();
-  Shape shape = log_probabilities.shape();
-  shape.erase(shape.begin() + ir::normalize_axis(1, log_probabilities.rank()));
-  labels = broadcast_to(cast(labels, DType::kI64), shape);
-
-  const Value counts =
-      ignored_label ? not_equal(labels, *ignored_label) : builder.full(DType::kBool, shape, true);
-  labels = select(counts, labels, 0);
-  const Value picked = widen(
-      squeeze(nn::gather_elements(log_probabilities, unsqueeze(labels, {1}), 1, kNegative), {1}));
-  Value weights = cast(counts, picked.dtype());
-  if (class_weights) {
-    require_rank(*class_weights, 1, "the weight");
-    weights = select(counts, widen(nn::take(*class_weights, labels, 0, kNegative)), 0);
-  }
-  const Value losses = select(counts, -picked * weights, 0);
-  if (how == Reduction::kNone) return losses;
-  const Ints axes = ir::axis_range(0, losses.rank());
-  const Value total = reduce_sum(losses, axes);
-  return how == Reduction::kSum ? total : total / reduce_sum(weights, axes);
+  using enum nn::LossReduction;
+  const auto how = choice<nn::LossReduction>("reduction", reduction,
+                                             {{"none", kNone}, {"sum", kSum}, {"mean", kMean}});
+  return nn::likelihood_loss(
+      log_probabilities, nn::weigh_labels(log_probabilities, labels, class_weights, ignored_label),
+      how);
 }
 
 OpBuilder loss_op(OpBuilder op) {
