@@ -87,6 +87,15 @@ Value true_quotient(const Values& x) {
   return is_float(x[0].dtype()) ? x[0] / x[1] : cast(x[0], DType::kF32) / cast(x[1], DType::kF32);
 }
 
+// Exact at powers of two, because callers round it to find exponents.
+Value binary_logarithm(const Values& x) {
+  const bool is_double = x[0].dtype() == DType::kF64;
+  const Value fraction_bits =
+      is_double ? bitcast(x[0], DType::kU64) << 12 : bitcast(x[0], DType::kU32) << 9;
+  const Value logarithm = log(x[0]) * std::numbers::log2e;
+  return select(equal(fraction_bits, 0), round(logarithm), logarithm);
+}
+
 void define_functions(OpList& ops) {
   const auto define_function = [&](std::string_view name, std::string_view what, Formula formula,
                                    DTypeSet types = kFloats) {
@@ -102,7 +111,7 @@ void define_functions(OpList& ops) {
   define_function("Expm1", "exp(x) - 1", of_one<Op::kExpm1>);
   define_function("Log", "log(x)", of_one<Op::kLog>);
   define_function("Log1p", "log(1 + x)", of_one<Op::kLog1p>);
-  define_function("Log2", "log2(x)", [](const Values& x) { return log(x[0]) / std::numbers::ln2; });
+  define_function("Log2", "log2(x)", binary_logarithm);
   define_function("Log10", "log10(x)",
                   [](const Values& x) { return log(x[0]) / std::numbers::ln10; });
   define_function("Sigmoid", "sigmoid(x)", [](const Values& x) { return nn::sigmoid(x[0]); });

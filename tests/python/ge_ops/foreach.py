@@ -39,6 +39,9 @@ FUNCTIONS |= {
 def function(name):
     x = [*map(awkward, types_of(name)), sample(), sample(0, 2)]
     yield Case([x], [elementwise.result_of(FUNCTIONS[name.removeprefix("Foreach")], y) for y in x])
+    if name == "ForeachLog2":
+        exponents = [np.arange(-126, 128, dtype=np.float32), np.arange(-1022.0, 1024)]
+        yield Case([[np.exp2(e) for e in exponents]], exponents, exact=True)
 
 
 BINARY = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.true_divide}
