@@ -1,0 +1,12 @@
+// From a Caffe model to a graph. Programs that name these build, and both are refused.
+#pragma once
+
+#include "onnx_parser.h"
+
+namespace ge {
+
+graphStatus aclgrphParseCaffe(const char* model_file, const char* weights_file, Graph& graph);
+graphStatus aclgrphParseCaffe(const char* model_file, const char* weights_file,
+                              const std::map<AscendString, AscendString>& options, Graph& graph);
+
+}  // namespace ge

@@ -1,0 +1,13 @@
+// From a frozen TensorFlow graph to a graph. Programs that name these build, and both are refused.
+#pragma once
+
+#include "onnx_parser.h"
+
+namespace ge {
+
+graphStatus aclgrphParseTensorFlow(const char* model_file, Graph& graph);
+graphStatus aclgrphParseTensorFlow(const char* model_file,
+                                   const std::map<AscendString, AscendString>& options,
+                                   Graph& graph);
+
+}  // namespace ge
