@@ -120,6 +120,20 @@ Value mirrored_conv(Value pixels, Value weights, WindowAxes axes, int64_t groups
   return apply_weights(extract_windows(pixels, axes, 0), filters, groups);
 }
 
+// The gradient of the weights is a small result of very long sums. Summing parts of the batch first
+// keeps each part in the cache and gives every thread work. A part has at least `depth` rows, so
+// the partial sums take no more memory than the gradient of the output.
+Expr images_per_part(const Expr& batch, const Expr& pixels, const Expr& depth) {
+  constexpr int64_t kFewestRows = 512;
+  constexpr int64_t kMostImages = 256;
+  for (int64_t images = 1; images <= kMostImages; ++images) {
+    if (exact_div(batch, images) && prove_nonnegative(images * pixels - max(depth, kFewestRows))) {
+      return images;
+    }
+  }
+  return batch;
+}
+
 // What each of the `pixels`, [rows, channels], adds to the output of a transposed convolution:
 // [rows, kernel elements, output channels], in some shape.
 Value contributions(Value pixels, Value weights, int64_t groups) {
@@ -231,13 +245,17 @@ Value conv_weight_gradient(Value x, Value gradient, const Shape& shape, const Wi
         channel_for_each_output(windows, shape[0], outputs) * unsqueeze(pixels, kernel_axes(axes));
     return reshape(move_axis(reduce_sum(terms, axis_range(0, x.rank() - 1)), -1, 0), shape);
   }
+  const Expr depth = product(kernel) * inputs;
+  const Expr images = images_per_part(x.dim(0), product(counts), depth);
+  const Expr parts = images == x.dim(0) ? 1 : floor_div(x.dim(0), images);
+  const Expr rows = images * product(counts);
   // The windows go on the left, where a matmul reads them in place.
-  const Value columns = swap_last_axes(window_rows(windows, groups, inputs));
-  const Expr rows = columns.dim(-1);
-  const Value sums =
-      matmul(columns, groups == 1 ? reshape(pixels, {rows, outputs})
-                                  : transpose(reshape(pixels, {rows, groups, outputs}), {1, 0, 2}));
-  return channels_first(reshape(swap_last_axes(sums), joined({{shape[0]}, kernel, {inputs}})));
+  const Value columns =
+      swap_last_axes(reshape(window_rows(windows, groups, inputs), {groups, parts, rows, depth}));
+  const Value partial_sums =
+      matmul(columns, move_axis(reshape(pixels, {parts, rows, groups, outputs}), 2, 0));
+  const Value sums = swap_last_axes(reduce_sum(partial_sums, {1}));
+  return channels_first(reshape(sums, joined({{shape[0]}, kernel, {inputs}})));
 }
 
 Value deformable_conv(Value x, Value weights, std::optional<Value> bias, const Window& window,

@@ -174,6 +174,12 @@ def filter_gradient(name):
             {0: conv.layout, "output": conv.filter_layout},
             **({} if takes_size else {"filter_size": size}),
         )
+    if name == "Conv2DBackpropFilter":
+        # Large enough to be summed in parts.
+        conv = Conv((6, 4, 18, 17), (2, 2, 2, 1), groups=2)
+        x, weights, dy = conv.tensors()
+        expected = conv.given(vjp(conv.forward, [x, weights], dy, [1])[0], "HWCN")
+        yield conv.case(name, [conv.given(x), ints(expected.shape), conv.given(dy)], expected, {})
 
 
 @cases("Conv2DTranspose", "Conv2DTransposeD", "Conv3DTranspose", "Deconvolution")
