@@ -187,6 +187,17 @@ Value resize(const OpContext& context, Value x, OptionalValue roi, OptionalValue
                                             extrapolation, mode, nearest_mode));
 }
 
+// PyTorch does not interpolate along an axis that keeps its size, whatever the scale.
+Value resize_as_pytorch(Value x, nn::ResizeAxes targets, const nn::ResizeOptions& options) {
+  for (nn::ResizeAxis& target : targets) {
+    if (target.scale && options.filter.interpolation != Interpolation::kNearest) {
+      const Value change = x.builder().dim(target.size - x.dim(target.axis));
+      target.scale = select(equal(change, 0), 1, *target.scale);
+    }
+  }
+  return nn::resize(x, targets, options);
+}
+
 Value resize_by_attributes(const OpContext& context, Value x, const Ints& sizes,
                            const Floats& scales, const Ints& roi, const std::string& coordinates,
                            double cubic_coefficient, int64_t exclude_outside, double extrapolation,
@@ -211,15 +222,21 @@ Value resize_by_attributes(const OpContext& context, Value x, const Ints& sizes,
   for (size_t i = 0; i < targets.size(); ++i) {
     if (scales[i] > 0) targets[i].scale = builder.scalar(DType::kF64, scales[i]);
   }
-  return nn::resize(x, targets, options);
+  return resize_as_pytorch(x, targets, options);
 }
 
 Value upsample_volume(const OpContext& context, Value x, const Ints& sizes, const Floats& scales,
                       const nn::ResizeOptions& options) {
+  if (sizes.size() + scales.size() != 3 || sizes.empty() == scales.empty()) {
+    fail(format("output_size has {} entries and scales {}", sizes.size(), scales.size()),
+         "give one of them 3 entries, and the other none");
+  }
   const ImageLayout layout(context.input_format("x"), "NCDHW", 3);
-  return layout.write(onnx::resize_by_lists(layout.read(x, "x"), {2, 3, 4}, {},
-                                            float_constant(context.builder, scales),
-                                            context.builder.ints(sizes), options));
+  x = layout.read(x, "x");
+  const nn::ResizeAxes targets =
+      scales.empty() ? nn::resized_to(x, {2, 3, 4}, ir::to_shape(sizes))
+                     : nn::resized_by(x, {2, 3, 4}, float_constant(context.builder, scales));
+  return layout.write(resize_as_pytorch(x, targets, options));
 }
 
 Value upsample(const OpContext& context, Value x, double scale, int64_t down, int64_t across) {

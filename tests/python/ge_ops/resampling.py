@@ -176,6 +176,8 @@ def upsample_volume(name):
     yield case(sample(1, 2, 2, 3, 5), [3, 4, 7], 1.5)
     if "Trilinear" in name:
         yield case(sample(1, 2, 2, 3, 5), [4, 1, 7], align_corners=True)
+        x = sample(1, 2, 2, 3, 5)
+        yield Case([x], x, {"scales": [1.125] * 3})
 
 
 def grid_weights(grid, size, interpolation_mode, padding_mode, align_corners):
