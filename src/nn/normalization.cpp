@@ -42,4 +42,17 @@ Normalized rms_norm(Value x, const Ints& axes, double epsilon, std::optional<Val
   return result;
 }
 
+Value mean_variance_norm(Value x, const Ints& axes, double epsilon) {
+  const Normalized statistics = layer_norm(x, axes.empty() ? ir::axis_range(0, x.rank()) : axes, 0);
+  return cast((widen(x) - statistics.mean) / (sqrt(statistics.variance) + epsilon), x.dtype());
+}
+
+Value layer_norm_gradient(Value dy, Value standardized, Value rstd, const Ints& axes) {
+  return rms_norm_gradient(dy, standardized, rstd, axes) - mean(dy, axes, kKeepDims) * rstd;
+}
+
+Value rms_norm_gradient(Value dy, Value standardized, Value rstd, const Ints& axes) {
+  return (dy - standardized * mean(dy * standardized, axes, kKeepDims)) * rstd;
+}
+
 }  // namespace foothill::nn

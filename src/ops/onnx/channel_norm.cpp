@@ -82,7 +82,9 @@ const OpFamily kChannelNorms([](OpList& ops) {
       .input("B", kFloats)
       .output("output")
       .attr("epsilon", kDefaultEpsilon)
-      .lower(nn::instance_norm);
+      .lower([](Value x, Value scale, Value bias, double epsilon) {
+        return nn::instance_norm(x, scale, bias, epsilon).y;
+      });
   ops.onnx("LRN")
       .input("X", kFloats)
       .output("Y")

@@ -1,6 +1,7 @@
 // Normalisation by statistics of the input itself.
 #include "nn/normalization.h"
 
+#include "nn/channel_norm.h"
 #include "ops/onnx/common.h"
 
 namespace foothill::onnx {
@@ -33,14 +34,7 @@ Value rms_norm(Value x, Value scale, int64_t axis, double epsilon, int64_t stash
 // Scale and bias have an entry for each group before opset 21, and for each channel since.
 Value group_norm(const OpContext& context, Value x, Value scale, Value bias, int64_t groups,
                  double epsilon, int64_t stash_type) {
-  if (groups < 1) fail(format("num_groups is {}", groups), "make it at least 1");
-  context.builder.require(is_equal(mod(x.dim(1), groups), 0), [&] {
-    return Problem{format("the channels of {} do not divide into {} groups", x, groups),
-                   "choose a num_groups that divides the size of axis 1"};
-  });
-  Shape grouped = x.shape();
-  grouped[1] = floor_div(grouped[1], groups);
-  grouped.insert(grouped.begin() + 1, groups);
+  const Shape grouped = nn::grouped_channels(x, groups);
   Shape parameters(grouped.size(), 1);
   parameters[1] = groups;
   if (context.node.version >= 21) parameters[2] = grouped[2];
@@ -48,13 +42,6 @@ Value group_norm(const OpContext& context, Value x, Value scale, Value bias, int
       nn::layer_norm(reshape(at_least(stash_type, x), grouped), ir::axis_range(2, x.rank() + 1),
                      epsilon, reshape(scale, parameters), reshape(bias, parameters));
   return cast(reshape(result.y, x.shape()), x.dtype());
-}
-
-// Unlike the others, this adds epsilon after the square root.
-Value mean_variance_norm(Value x, const Ints& axes, double epsilon) {
-  const nn::Normalized statistics =
-      nn::layer_norm(x, axes.empty() ? ir::axis_range(0, x.rank()) : axes, 0);
-  return cast((widen(x) - statistics.mean) / (sqrt(statistics.variance) + epsilon), x.dtype());
 }
 
 Value lp_norm(Value x, int64_t axis, int64_t p) {
@@ -100,7 +87,7 @@ const OpFamily kNormalizations([](OpList& ops) {
       .output("Y")
       .attr("axes", Ints{0, 2, 3})
       .attr("epsilon", 1e-9F)
-      .lower(mean_variance_norm);
+      .lower(nn::mean_variance_norm);
   ops.onnx("LpNormalization")
       .input("input", kFloats)
       .output("output")
