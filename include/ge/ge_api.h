@@ -7,10 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "../exe_graph/runtime/tensor.h"
 #include "../graph/graph.h"
 #include "../graph/tensor.h"
+#include "ge_allocator.h"
 #include "ge_api_error_codes.h"
 #include "ge_api_types.h"
+#include "ge_graph_compile_summary.h"
 
 namespace foothill {
 namespace api {
@@ -69,11 +72,61 @@ class Session {
   // `inputs`, which need no data.
   Status CompileGraph(uint32_t graph_id);
   Status BuildGraph(uint32_t graph_id, const std::vector<Tensor>& inputs);
+  template <typename = void>
+  Status BuildGraph(uint32_t graph_id, const std::vector<InputTensorInfo>& inputs) {
+    std::vector<Tensor> tensors;
+    tensors.reserve(inputs.size());
+    for (const InputTensorInfo& input : inputs) {
+      tensors.emplace_back(
+          TensorDesc(Shape(input.dims), FORMAT_ND, static_cast<DataType>(input.data_type)));
+    }
+    return BuildGraph(graph_id, tensors);
+  }
+  // True only if there is no such graph: a graph compiles again by itself when it has to.
+  bool IsGraphNeedRebuild(uint32_t graph_id);
+  // Compiles the graph. Null on failure.
+  CompiledGraphSummaryPtr GetCompiledGraphSummary(uint32_t graph_id);
 
   // Takes a tensor for each Data node; its shape and type replace the declared ones. Inputs are
   // read in place. On success `outputs` is replaced by tensors that own their memory.
   Status RunGraph(uint32_t graph_id, const std::vector<Tensor>& inputs,
                   std::vector<Tensor>& outputs);
+
+  // Returns at once. The runs take place in order on a thread of the session's, which then calls
+  // `callback`, unless this call itself fails. The last handle to a session waits for them.
+  Status RunGraphAsync(uint32_t graph_id, const std::vector<Tensor>& inputs,
+                       RunAsyncCallback callback);
+
+  // These put a run on an aclrtStream, which reads the inputs' memory and writes the outputs' when
+  // its turn comes. `outputs` is empty or has a tensor for each output; one with no memory is given
+  // some. Their shapes and types are set by the time the call returns.
+  Status RunGraphWithStreamAsync(uint32_t graph_id, void* stream, const std::vector<Tensor>& inputs,
+                                 std::vector<Tensor>& outputs);
+  Status ExecuteGraphWithStreamAsync(uint32_t graph_id, void* stream,
+                                     const std::vector<gert::Tensor>& inputs,
+                                     std::vector<gert::Tensor>& outputs);
+  // Compiles the graph, which can then run on any stream. Options that have an effect are refused:
+  // they go to AddGraph.
+  Status LoadGraph(uint32_t graph_id, const std::map<AscendString, AscendString>& options,
+                   void* stream) const;
+  // Where runs on that stream get the memory for outputs that have none.
+  Status RegisterExternalAllocator(const void* stream, AllocatorPtr allocator) const;
+  Status UnregisterExternalAllocator(const void* stream) const;
+
+  // A graph needs none of the caller's memory, as its summary says, so these leave it unused.
+  Status SetGraphConstMemoryBase(uint32_t graph_id, const void* /*memory*/, size_t /*size*/) {
+    return CompileGraph(graph_id);
+  }
+  Status SetGraphFixedFeatureMemoryBase(uint32_t graph_id, const void* memory, size_t size) {
+    return SetGraphConstMemoryBase(graph_id, memory, size);
+  }
+  Status UpdateGraphFeatureMemoryBase(uint32_t graph_id, const void* memory, size_t size) {
+    return SetGraphConstMemoryBase(graph_id, memory, size);
+  }
+  Status UpdateGraphRefreshableFeatureMemoryBase(uint32_t graph_id, const void* memory,
+                                                 size_t size) {
+    return SetGraphConstMemoryBase(graph_id, memory, size);
+  }
 
   uint64_t GetSessionId() const;
 

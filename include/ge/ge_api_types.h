@@ -20,6 +20,17 @@ const char* const OPTION_GRAPH_RUN_MODE = "ge.graphRunMode";
 
 enum GraphRunMode { PREDICTION = 0, TRAIN = 1 };
 
+// Only the type and the dimensions are read.
+struct InputTensorInfo {
+  uint32_t data_type;
+  std::vector<int64_t> dims;
+  void* data;
+  int64_t length;
+};
+
+// If the run failed, GEGetErrorMsgV2 says why while this is being called.
+using RunAsyncCallback = std::function<void(Status, std::vector<Tensor>& outputs)>;
+
 namespace ir_option {
 
 const char* const INPUT_SHAPE = "input_shape";

@@ -180,6 +180,14 @@ graph::Strings check_options(const Options& given) {
   return unknown;
 }
 
+void check_have_no_effect(const Options& options, const std::string& fix) {
+  check_and_warn(options);
+  for (const Spelling& key : kMeaningful) {
+    with_option(normalized(options), key.usual,
+                [&](const std::string&) { fail("it cannot be given at this point", fix); });
+  }
+}
+
 void check_all_known(const Options& options) {
   const graph::Strings unknown = check_options(options);
   if (unknown.empty()) return;

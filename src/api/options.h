@@ -23,6 +23,8 @@ graph::Strings check_options(const Options& options);
 void check_all_known(const Options& options);
 // The same, with a warning for each of those keys.
 graph::Strings check_and_warn(const Options& options);
+// The same, but fails with `fix` on an option that would have an effect.
+void check_have_no_effect(const Options& options, const std::string& fix);
 
 // Applies the options that change a graph's inputs and outputs: shapes, ranges, gears, float16
 // inputs, the choice of outputs and their types.

@@ -8,26 +8,13 @@
 #include "api/ge/client_options.h"
 #include "api/ge/graph_runner.h"
 #include "api/ge/graph_state.h"
+#include "api/ge/status.h"
+#include "api/ge/stream_run.h"
 #include "api/messages.h"
 #include "support/fork.h"
+#include "support/log.h"
 
 namespace foothill::api {
-namespace {
-
-// Runs `body`, which returns nothing.
-template <typename Body>
-ge::Status engine_call(Body body) noexcept {
-  try {
-    body();
-    return ge::SUCCESS;
-  } catch (...) {
-    const ErrorKind kind = record_current_error();
-    if (kind == ErrorKind::kInvalid) return ge::status::kInvalidParameter;
-    return kind == ErrorKind::kInternal ? ge::status::kInternalError : ge::FAILED;
-  }
-}
-
-}  // namespace
 
 // Adds to Session what only the C++ interface has: status codes, and graphs that stay the client's.
 class SessionState {
@@ -39,6 +26,15 @@ class SessionState {
       failure_ = current_error();
       record_error(failure_->what());
       failure_status_ = is_initialized() ? ge::status::kInvalidParameter : failure_status_;
+    }
+  }
+
+  // A callback may hold the last handle, and cannot wait for itself.
+  ~SessionState() {
+    try {
+      callbacks_->end().wait();
+    } catch (...) {
+      log(Topic::kErrors, [] { return "a session ended inside one of its own callbacks"; });
     }
   }
 
@@ -91,6 +87,33 @@ class SessionState {
 
   void forget_last_run() { runner_.forget(); }
 
+  bool has_graph(uint32_t graph_id) const { return session_ && session_->has_graph(graph_id); }
+
+  ge::Status run_then_call(uint32_t graph_id, const std::vector<ge::Tensor>& inputs,
+                           ge::RunAsyncCallback callback) noexcept {
+    return use(graph_id, [&](Session& session) {
+      StreamRun{session.model(graph_id), callbacks_}.start(inputs, std::move(callback));
+    });
+  }
+
+  template <typename ClientTensors>
+  ge::Status run_on(void* stream, uint32_t graph_id, const ClientTensors& inputs,
+                    ClientTensors& outputs) noexcept {
+    return use(graph_id, [&](Session& session) {
+      StreamRun{session.model(graph_id), stream_of(stream), allocator_of(stream)}.start(inputs,
+                                                                                        outputs);
+    });
+  }
+
+  // The allocator that this replaces is the client's code, so it dies outside the lock.
+  ge::Status set_allocator(const void* stream, ge::AllocatorPtr allocator) noexcept {
+    return call([&](Session&) {
+      const Lock lock(mutex_);
+      allocators_[stream].swap(allocator);
+      if (!allocators_[stream]) allocators_.erase(stream);
+    });
+  }
+
  private:
   struct Kept {
     std::shared_ptr<GraphState> graph;
@@ -113,6 +136,12 @@ class SessionState {
     const bool absent =
         status == ge::status::kInvalidParameter && session_ && !session_->has_graph(graph_id);
     return absent ? ge::status::kNoSuchGraph : status;
+  }
+
+  ge::AllocatorPtr allocator_of(const void* stream) {
+    const Lock lock(mutex_);
+    const auto found = allocators_.find(stream);
+    return found == allocators_.end() ? nullptr : found->second;
   }
 
   void refuse_second_id(const GraphState& graph) {
@@ -157,6 +186,8 @@ class SessionState {
   // How many of those have a `first_model`. At zero a run need not lock to look.
   std::atomic<size_t> unsettled_count_ = 0;
   GraphRunner runner_;
+  std::map<const void*, ge::AllocatorPtr> allocators_;  // By stream.
+  const std::shared_ptr<Stream> callbacks_ = std::make_shared<Stream>();
 };
 
 }  // namespace foothill::api
@@ -223,6 +254,59 @@ Status Session::BuildGraph(uint32_t graph_id, const std::vector<Tensor>& inputs)
 Status Session::RunGraph(uint32_t graph_id, const std::vector<Tensor>& inputs,
                          std::vector<Tensor>& outputs) {
   return state_->run(graph_id, inputs, outputs);
+}
+
+Status Session::RunGraphAsync(uint32_t graph_id, const std::vector<Tensor>& inputs,
+                              RunAsyncCallback callback) {
+  return state_->run_then_call(graph_id, inputs, std::move(callback));
+}
+
+Status Session::RunGraphWithStreamAsync(uint32_t graph_id, void* stream,
+                                        const std::vector<Tensor>& inputs,
+                                        std::vector<Tensor>& outputs) {
+  return state_->run_on(stream, graph_id, inputs, outputs);
+}
+
+Status Session::ExecuteGraphWithStreamAsync(uint32_t graph_id, void* stream,
+                                            const std::vector<gert::Tensor>& inputs,
+                                            std::vector<gert::Tensor>& outputs) {
+  return state_->run_on(stream, graph_id, inputs, outputs);
+}
+
+Status Session::LoadGraph(uint32_t graph_id, const ClientOptions& options, void* stream) const {
+  return state_->use(graph_id, [&](api::Session& session) {
+    api::stream_of(stream);
+    api::check_have_no_effect(api::to_engine(options), "give it to AddGraph");
+    session.compile_graph(graph_id);
+  });
+}
+
+Status Session::RegisterExternalAllocator(const void* stream, AllocatorPtr allocator) const {
+  if (allocator) return state_->set_allocator(stream, std::move(allocator));
+  return api::engine_call([] { foothill::fail("the allocator is null", "pass one of your own"); });
+}
+
+Status Session::UnregisterExternalAllocator(const void* stream) const {
+  return state_->set_allocator(stream, nullptr);
+}
+
+bool Session::IsGraphNeedRebuild(uint32_t graph_id) { return !state_->has_graph(graph_id); }
+
+CompiledGraphSummaryPtr Session::GetCompiledGraphSummary(uint32_t graph_id) {
+  CompiledGraphSummaryPtr made;
+  state_->use(graph_id, [&](api::Session& session) {
+    const std::shared_ptr<const foothill::Model> model = session.model(graph_id);
+    const std::vector<foothill::graph::TensorSpec> outputs = model->output_specs();
+    CompiledGraphSummary summary;
+    summary.is_waiting_ = outputs.size() != model->graph().outputs.size();
+    summary.is_static_ = !summary.is_waiting_ &&
+                         std::ranges::all_of(outputs, api::has_fixed_sizes) &&
+                         std::ranges::all_of(model->graph().inputs, api::has_fixed_sizes,
+                                             &foothill::graph::Input::spec);
+    for (const auto& output : outputs) summary.outputs_.push_back(api::to_desc(output));
+    made = std::make_shared<CompiledGraphSummary>(summary);
+  });
+  return made;
 }
 
 uint64_t Session::GetSessionId() const { return state_->id(); }

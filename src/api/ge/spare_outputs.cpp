@@ -1,6 +1,5 @@
 #include "api/ge/spare_outputs.h"
 
-#include <algorithm>
 #include <atomic>
 
 namespace foothill::api {
@@ -17,9 +16,8 @@ std::unique_ptr<SpareOutputs> SpareOutputs::make(const std::vector<graph::Tensor
   auto spare = std::make_unique<SpareOutputs>();
   size_t bytes = 0;
   for (const graph::TensorSpec& spec : specs) {
-    const Ints sizes = spec.sizes();
-    if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0; })) return nullptr;
-    const Tensor& shape = spare->shapes_.emplace_back(spec.dtype, sizes, nullptr);
+    if (!has_fixed_sizes(spec)) return nullptr;
+    const Tensor& shape = spare->shapes_.emplace_back(spec.dtype, spec.sizes(), nullptr);
     bytes += shape.byte_size();
     if (bytes > kMostBytes) return nullptr;
     spare->descs_.push_back(desc_of(shape));

@@ -56,6 +56,10 @@ const DescState& state_of(const ge::TensorDesc& desc) {
   return state ? *state : kDefaultDesc;
 }
 
+bool has_fixed_sizes(const graph::TensorSpec& spec) {
+  return std::ranges::all_of(spec.sizes(), [](int64_t size) { return size >= 0; });
+}
+
 graph::TensorSpec to_spec(const ge::TensorDesc& client_desc) {
   const DescState& desc = state_of(client_desc);
   const DType dtype = checked_dtype(desc);
@@ -76,9 +80,13 @@ graph::TensorSpec to_spec(const ge::TensorDesc& client_desc) {
 }
 
 Tensor to_engine(const ge::Tensor& client_tensor) {
-  const TensorState& state = *Access::state(client_tensor);
-  const Tensor tensor = checked_tensor(state, state.buffer.data);
+  const Tensor tensor = share(client_tensor);
   return is_aligned(tensor) ? tensor : tensor.clone();
+}
+
+Tensor share(const ge::Tensor& tensor) {
+  const TensorState& state = *Access::state(tensor);
+  return checked_tensor(state, state.buffer.data);
 }
 
 Tensor borrow(const ge::Tensor& tensor) {

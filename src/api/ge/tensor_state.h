@@ -31,11 +31,14 @@ struct TensorState {
 
 const DescState& state_of(const ge::TensorDesc& desc);
 
+bool has_fixed_sizes(const graph::TensorSpec& spec);
+
 // These fail on a type or a layout that the engine does not have.
 graph::TensorSpec to_spec(const ge::TensorDesc& desc);
 // Shares the bytes, unless they are misaligned. Fails if there are too few for the shape.
 Tensor to_engine(const ge::Tensor& tensor);
-// The same without a share in the bytes, which may be misaligned.
+// The same, but the bytes may be misaligned. `borrow` takes no share in them.
+Tensor share(const ge::Tensor& tensor);
 Tensor borrow(const ge::Tensor& tensor);
 bool is_aligned(const Tensor& tensor);
 // True only if `borrow(tensor)` would give `view`, with no warning.
