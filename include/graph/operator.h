@@ -121,6 +121,12 @@ class Operator {
     return status == GRAPH_SUCCESS ? held.GetValue(value) : status;
   }
 
+  // Describes the outputs, from the inputs' descriptions and the constants that feed them. A type
+  // that the engine lacks needs a function from graph/shape_functions.h.
+  graphStatus InferShapeAndType();
+  // Checks that the required attributes are set, unless that is turned off, and calls the verifier.
+  graphStatus VerifyAllAttr(bool skip_attributes = false);
+
   size_t GetSubgraphNamesCount() const;
   graphStatus GetSubgraphNames(std::vector<AscendString>& names) const;
   SubgraphBuilder GetSubgraphBuilder(StringRef name) const;

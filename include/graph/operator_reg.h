@@ -20,6 +20,7 @@
 #include "graph.h"
 #include "operator.h"
 #include "operator_factory.h"
+#include "shape_functions.h"
 #include "tensor.h"
 #include "types.h"
 
@@ -95,145 +96,124 @@ T AttrOrDefault(const Operator& op, const char* name) {
   static const ::ge::OperatorRegistrar kRegistrar##Type{Type(#Type)}; \
   }
 
-// The factory already knows the engine's operators. Without a registrar, a class that the client
-// does not use costs it no code.
-#define FOOTHILL_END_BUILT_IN_OP() \
-      Begin();                     \
-    }                              \
-  };                               \
+// The members for each kind of clause. The built-in operators' classes have them too, in base
+// classes. A name arrives both quoted and with "_" in front, so that it may be that of a macro.
+#define FOOTHILL_SELF static_cast<Self&>(*this)
+#define FOOTHILL_CONST_SELF static_cast<const Self&>(*this)
+#define FOOTHILL_CHAIN(call) { FOOTHILL_SELF.call; return FOOTHILL_SELF; }
+
+#define FOOTHILL_INPUT_MEMBERS(text, _x)                                                         \
+  static ::std::string name_in##_x() { return text; }                                            \
+  Self& set_input##_x(const ::ge::Operator& source, ::ge::StringRef output = "")                 \
+    FOOTHILL_CHAIN(SetInput(text, source, output))                                               \
+  Self& set_input##_x(const ::ge::Operator& source, uint32_t output)                             \
+    FOOTHILL_CHAIN(SetInput(text, source, output))                                               \
+  Self& set_input##_x##_by_name(const ::ge::Operator& source, ::ge::StringRef output)            \
+    FOOTHILL_CHAIN(SetInput(text, source, output))                                               \
+  ::ge::TensorDesc get_input_desc##_x() const { return FOOTHILL_CONST_SELF.GetInputDesc(text); } \
+  ::ge::graphStatus update_input_desc##_x(const ::ge::TensorDesc& desc) {                        \
+    return FOOTHILL_SELF.UpdateInputDesc(text, desc);                                            \
   }
 
-// The names arrive here already pasted or quoted, so that a port may share its name with a macro.
-#define FOOTHILL_INPUT_MEMBERS(text, name_in, set_input, set_by_name, get_desc, update_desc) \
-  static ::std::string name_in() { return text; }                                            \
-  Self& set_input(const ::ge::Operator& source) {                                            \
-    SetInput(text, source);                                                                  \
-    return *this;                                                                            \
-  }                                                                                          \
-  Self& set_input(const ::ge::Operator& source, uint32_t output) {                           \
-    SetInput(text, source, output);                                                          \
-    return *this;                                                                            \
-  }                                                                                          \
-  Self& set_input(const ::ge::Operator& source, ::ge::StringRef output) {                    \
-    SetInput(text, source, output);                                                          \
-    return *this;                                                                            \
-  }                                                                                          \
-  Self& set_by_name(const ::ge::Operator& source, ::ge::StringRef output) {                  \
-    SetInput(text, source, output);                                                          \
-    return *this;                                                                            \
-  }                                                                                          \
-  ::ge::TensorDesc get_desc() const { return GetInputDesc(text); }                           \
-  ::ge::graphStatus update_desc(const ::ge::TensorDesc& desc) {                              \
-    return UpdateInputDesc(text, desc);                                                      \
+#define FOOTHILL_DYNAMIC_INPUT_MEMBERS(text, _x)                                                  \
+  Self& create_dynamic_input##_x(uint32_t count, bool push_back = true)                           \
+    FOOTHILL_CHAIN(DynamicInputRegister(text, count, push_back))                                  \
+  Self& create_dynamic_input_byindex##_x(uint32_t count, size_t position)                         \
+    FOOTHILL_CHAIN(DynamicInputRegisterByIndex(text, count, position))                            \
+  Self& set_dynamic_input##_x(uint32_t index, const ::ge::Operator& source,                       \
+                              ::ge::StringRef output = "")                                        \
+    FOOTHILL_CHAIN(SetDynamicInput(text, index, source, output))                                  \
+  Self& set_dynamic_input##_x(uint32_t index, const ::ge::Operator& source, uint32_t output)      \
+    FOOTHILL_CHAIN(SetDynamicInput(text, index, source, output))                                  \
+  ::ge::TensorDesc get_dynamic_input_desc##_x(uint32_t index) const {                             \
+    return FOOTHILL_CONST_SELF.GetDynamicInputDesc(text, index);                                  \
+  }                                                                                               \
+  ::ge::graphStatus update_dynamic_input_desc##_x(uint32_t index, const ::ge::TensorDesc& desc) { \
+    return FOOTHILL_SELF.UpdateDynamicInputDesc(text, index, desc);                               \
   }
 
-#define INPUT(x, ...)                                                               \
-  FOOTHILL_CLAUSE(AfterInput_##x, InputRegister(#x),                                \
-    FOOTHILL_INPUT_MEMBERS(#x, name_in_##x, set_input_##x, set_input_##x##_by_name, \
-                           get_input_desc_##x, update_input_desc_##x))
+#define FOOTHILL_OUTPUT_MEMBERS(text, _y)                                                          \
+  static ::std::string name_out##_y() { return text; }                                             \
+  ::ge::TensorDesc get_output_desc##_y() const { return FOOTHILL_CONST_SELF.GetOutputDesc(text); } \
+  ::ge::graphStatus update_output_desc##_y(const ::ge::TensorDesc& desc) {                         \
+    return FOOTHILL_SELF.UpdateOutputDesc(text, desc);                                             \
+  }
 
-#define OPTIONAL_INPUT(x, ...)                                                      \
-  FOOTHILL_CLAUSE(AfterInput_##x, OptionalInputRegister(#x),                        \
-    FOOTHILL_INPUT_MEMBERS(#x, name_in_##x, set_input_##x, set_input_##x##_by_name, \
-                           get_input_desc_##x, update_input_desc_##x))
+#define FOOTHILL_DYNAMIC_OUTPUT_MEMBERS(text, _y)                                                  \
+  Self& create_dynamic_output##_y(uint32_t count, bool push_back = true)                           \
+    FOOTHILL_CHAIN(DynamicOutputRegister(text, count, push_back))                                  \
+  ::ge::TensorDesc get_dynamic_output_desc##_y(uint32_t index) const {                             \
+    return FOOTHILL_CONST_SELF.GetDynamicOutputDesc(text, index);                                  \
+  }                                                                                                \
+  ::ge::graphStatus update_dynamic_output_desc##_y(uint32_t index, const ::ge::TensorDesc& desc) { \
+    return FOOTHILL_SELF.UpdateDynamicOutputDesc(text, index, desc);                               \
+  }
 
-#define DYNAMIC_INPUT(x, ...)                                                       \
-  FOOTHILL_CLAUSE(AfterInput_##x, DynamicInputRegister(#x, 0),                      \
-    Self& create_dynamic_input_##x(uint32_t count, bool push_back = true) {         \
-      DynamicInputRegister(#x, count, push_back);                                   \
-      return *this;                                                                 \
-    }                                                                               \
-    Self& create_dynamic_input_byindex_##x(uint32_t count, size_t position) {       \
-      DynamicInputRegisterByIndex(#x, count, position);                             \
-      return *this;                                                                 \
-    }                                                                               \
-    Self& set_dynamic_input_##x(uint32_t index, const ::ge::Operator& source,       \
-                                ::ge::StringRef output = "") {                      \
-      SetDynamicInput(#x, index, source, output);                                   \
-      return *this;                                                                 \
-    }                                                                               \
-    Self& set_dynamic_input_##x(uint32_t index, const ::ge::Operator& source,       \
-                                uint32_t output) {                                  \
-      SetDynamicInput(#x, index, source, output);                                   \
-      return *this;                                                                 \
-    }                                                                               \
-    ::ge::TensorDesc get_dynamic_input_desc_##x(uint32_t index) const {             \
-      return GetDynamicInputDesc(#x, index);                                        \
-    }                                                                               \
-    ::ge::graphStatus update_dynamic_input_desc_##x(uint32_t index,                 \
-                                                    const ::ge::TensorDesc& desc) { \
-      return UpdateDynamicInputDesc(#x, index, desc);                               \
-    })
+#define FOOTHILL_ATTR_MEMBERS(text, _a, Value)                                              \
+  static ::std::string name_attr##_a() { return text; }                                     \
+  Self& set_attr##_a(const ::ge::detail::AttrParameter<::ge::Operator::Value>::Type& value) \
+    FOOTHILL_CHAIN(SetAttr(text, value))                                                    \
+  ::ge::Operator::Value get_attr##_a() const {                                              \
+    return ::ge::detail::AttrOrDefault<::ge::Operator::Value>(FOOTHILL_CONST_SELF, text);   \
+  }                                                                                         \
+  template <typename Target>                                                                \
+  ::ge::graphStatus get_attr##_a(Target& value) const {                                     \
+    return FOOTHILL_CONST_SELF.GetAttr(text, value);                                        \
+  }
 
-#define OUTPUT(y, ...)                                                         \
-  FOOTHILL_CLAUSE(AfterOutput_##y, OutputRegister(#y),                         \
-    static ::std::string name_out_##y() { return #y; }                         \
-    ::ge::TensorDesc get_output_desc_##y() const { return GetOutputDesc(#y); } \
-    ::ge::graphStatus update_output_desc_##y(const ::ge::TensorDesc& desc) {   \
-      return UpdateOutputDesc(#y, desc);                                       \
-    })
+#define FOOTHILL_GRAPH_MEMBERS(text, _g)                               \
+  static ::std::string name_graph##_g() { return text; }               \
+  Self& set_subgraph_builder##_g(const ::ge::SubgraphBuilder& builder) \
+    FOOTHILL_CHAIN(SetSubgraphBuilder(text, 0, builder))               \
+  ::ge::SubgraphBuilder get_subgraph_builder##_g() const {             \
+    return FOOTHILL_CONST_SELF.GetSubgraphBuilder(text);               \
+  }
 
-#define DYNAMIC_OUTPUT(y, ...)                                                       \
-  FOOTHILL_CLAUSE(AfterOutput_##y, DynamicOutputRegister(#y, 0),                     \
-    Self& create_dynamic_output_##y(uint32_t count, bool push_back = true) {         \
-      DynamicOutputRegister(#y, count, push_back);                                   \
-      return *this;                                                                  \
-    }                                                                                \
-    ::ge::TensorDesc get_dynamic_output_desc_##y(uint32_t index) const {             \
-      return GetDynamicOutputDesc(#y, index);                                        \
-    }                                                                                \
-    ::ge::graphStatus update_dynamic_output_desc_##y(uint32_t index,                 \
-                                                     const ::ge::TensorDesc& desc) { \
-      return UpdateDynamicOutputDesc(#y, index, desc);                               \
-    })
+#define FOOTHILL_DYNAMIC_GRAPH_MEMBERS(text, _g)                                               \
+  static ::std::string name_graph##_g() { return text; }                                       \
+  Self& create_dynamic_subgraph##_g(uint32_t count)                                            \
+    FOOTHILL_CHAIN(SubgraphCountRegister(text, count))                                         \
+  Self& set_dynamic_subgraph_builder##_g(uint32_t index, const ::ge::SubgraphBuilder& builder) \
+    FOOTHILL_CHAIN(SetSubgraphBuilder(text, index, builder))                                   \
+  ::ge::SubgraphBuilder get_dynamic_subgraph_builder##_g(uint32_t index) const {               \
+    return FOOTHILL_CONST_SELF.GetDynamicSubgraphBuilder(text, index);                         \
+  }
 
-#define FOOTHILL_ATTR_MEMBERS(text, Value, name_attr, set_attr, get_attr)            \
-  static ::std::string name_attr() { return text; }                                  \
-  Self& set_attr(const ::ge::detail::AttrParameter<Value>::Type& value) {            \
-    SetAttr(text, value);                                                            \
-    return *this;                                                                    \
-  }                                                                                  \
-  Value get_attr() const { return ::ge::detail::AttrOrDefault<Value>(*this, text); } \
-  template <typename Target>                                                         \
-  ::ge::graphStatus get_attr(Target& value) const { return GetAttr(text, value); }
+#define INPUT(x, ...)                                \
+  FOOTHILL_CLAUSE(AfterInput_##x, InputRegister(#x), \
+                  FOOTHILL_INPUT_MEMBERS(#x, _##x))
+
+#define OPTIONAL_INPUT(x, ...)                               \
+  FOOTHILL_CLAUSE(AfterInput_##x, OptionalInputRegister(#x), \
+                  FOOTHILL_INPUT_MEMBERS(#x, _##x))
+
+#define DYNAMIC_INPUT(x, ...)                                  \
+  FOOTHILL_CLAUSE(AfterInput_##x, DynamicInputRegister(#x, 0), \
+                  FOOTHILL_DYNAMIC_INPUT_MEMBERS(#x, _##x))
+
+#define OUTPUT(y, ...)                                 \
+  FOOTHILL_CLAUSE(AfterOutput_##y, OutputRegister(#y), \
+                  FOOTHILL_OUTPUT_MEMBERS(#y, _##y))
+
+#define DYNAMIC_OUTPUT(y, ...)                                   \
+  FOOTHILL_CLAUSE(AfterOutput_##y, DynamicOutputRegister(#y, 0), \
+                  FOOTHILL_DYNAMIC_OUTPUT_MEMBERS(#y, _##y))
 
 #define ATTR(a, Kind, ...)                                                \
   FOOTHILL_CLAUSE(AfterAttr_##a, AttrRegister(#a, Op##Kind(__VA_ARGS__)), \
-    FOOTHILL_ATTR_MEMBERS(#a, Op##Kind, name_attr_##a, set_attr_##a, get_attr_##a))
+                  FOOTHILL_ATTR_MEMBERS(#a, _##a, Op##Kind))
 
 #define REQUIRED_ATTR(a, Kind)                             \
   FOOTHILL_CLAUSE(AfterAttr_##a, RequiredAttrRegister(#a), \
-    FOOTHILL_ATTR_MEMBERS(#a, Op##Kind, name_attr_##a, set_attr_##a, get_attr_##a))
+                  FOOTHILL_ATTR_MEMBERS(#a, _##a, Op##Kind))
 
-// An attribute that has no default and may be left out.
-#define FOOTHILL_OPTIONAL_ATTR(a, Kind)                               \
-  FOOTHILL_CLAUSE(AfterAttr_##a, AttrRegister(#a, ::ge::AttrValue()), \
-    FOOTHILL_ATTR_MEMBERS(#a, Op##Kind, name_attr_##a, set_attr_##a, get_attr_##a))
+#define GRAPH(g)                                               \
+  FOOTHILL_CLAUSE(AfterGraph_##g, SubgraphRegister(#g, false), \
+                  FOOTHILL_GRAPH_MEMBERS(#g, _##g))
 
-#define GRAPH(g)                                                           \
-  FOOTHILL_CLAUSE(AfterGraph_##g, SubgraphRegister(#g, false),             \
-    static ::std::string name_graph_##g() { return #g; }                   \
-    Self& set_subgraph_builder_##g(const ::ge::SubgraphBuilder& builder) { \
-      SetSubgraphBuilder(#g, 0, builder);                                  \
-      return *this;                                                        \
-    }                                                                      \
-    ::ge::SubgraphBuilder get_subgraph_builder_##g() const { return GetSubgraphBuilder(#g); })
-
-#define DYNAMIC_GRAPH(g)                                                           \
-  FOOTHILL_CLAUSE(AfterGraph_##g, SubgraphRegister(#g, true),                      \
-    static ::std::string name_graph_##g() { return #g; }                           \
-    Self& create_dynamic_subgraph_##g(uint32_t count) {                            \
-      SubgraphCountRegister(#g, count);                                            \
-      return *this;                                                                \
-    }                                                                              \
-    Self& set_dynamic_subgraph_builder_##g(uint32_t index,                         \
-                                           const ::ge::SubgraphBuilder& builder) { \
-      SetSubgraphBuilder(#g, index, builder);                                      \
-      return *this;                                                                \
-    }                                                                              \
-    ::ge::SubgraphBuilder get_dynamic_subgraph_builder_##g(uint32_t index) const { \
-      return GetDynamicSubgraphBuilder(#g, index);                                 \
-    })
+#define DYNAMIC_GRAPH(g)                                      \
+  FOOTHILL_CLAUSE(AfterGraph_##g, SubgraphRegister(#g, true), \
+                  FOOTHILL_DYNAMIC_GRAPH_MEMBERS(#g, _##g))
 
 #define DATATYPE(...) \
   Begin();            \

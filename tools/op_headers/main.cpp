@@ -2,11 +2,8 @@
 //
 //   foothill_op_headers PREFIX/opp
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 #include <cstdio>
 #include <filesystem>
-#include <limits>
 #include <map>
 #include <sstream>
 #include <string>
@@ -47,92 +44,88 @@ constexpr std::string_view kGroups[] = {
 };
 
 constexpr std::string_view kPreamble =
-    "// Generated from Foothill's operator definitions. Do not edit.\n#pragma once\n\n";
+    "// Generated from Foothill's operator definitions. Do not edit.\n"
+    "// `foothill ops NAME` gives an operator's types and defaults.\n#pragma once\n\n";
 
-std::string enumerator(DType dtype) {
-  if (dtype == DType::kF32) return "DT_FLOAT";
-  if (dtype == DType::kF64) return "DT_DOUBLE";
-  if (dtype == DType::kBF16) return "DT_BF16";
-  std::string name = "DT_";
-  for (const char c : numpy_name(dtype)) name += static_cast<char>(std::toupper(c));
-  return name;
-}
-
-// A default, as a C++11 expression.
-struct Literal {
-  std::string operator()(bool value) const { return value ? "true" : "false"; }
-  std::string operator()(DType dtype) const { return enumerator(dtype); }
-  std::string operator()(const std::string& text) const { return quote(text); }
-  std::string operator()(int64_t value) const {
-    return value == std::numeric_limits<int64_t>::min() ? "INT64_MIN" : format("{}", value);
-  }
-  std::string operator()(double value) const {
-    if (std::isnan(value)) return "__builtin_nanf(\"\")";
-    if (std::isinf(value)) return value < 0 ? "-__builtin_inff()" : "__builtin_inff()";
-    const std::string digits = format("{}", value);
-    return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
-  }
-  std::string operator()(const Tensor& tensor) const {
-    expect(!tensor.present(), "a GE operator's tensor attribute is empty by default");
-    return "Tensor()";
-  }
-  std::string operator()(const graph::GraphPtr&) const { fail_internal("a default subgraph"); }
-  template <typename T>
-  std::string operator()(const std::vector<T>& values) const {
-    graph::Strings items;
-    for (const T& value : values) items.push_back((*this)(value));
-    return "{" + join(items) + "}";
-  }
-};
-
-std::string port_clause(const graph::PortDef& port, bool is_input) {
-  std::string_view kind;
-  if (port.kind == PortKind::kDynamic) kind = "DYNAMIC_";
-  if (port.kind == PortKind::kOptional && is_input) kind = "OPTIONAL_";
-  const std::vector<DType> types = port.types.members();
-  return format("{}{}({}, {})", kind, is_input ? "INPUT" : "OUTPUT", port.name,
-                types.size() == all_dtypes().size() ? "TensorType::ALL()"
-                                                    : format("TensorType({})", Literal()(types)));
-}
-
-std::string attribute_clause(const graph::AttrDef& attr) {
-  if (std::holds_alternative<graph::GraphPtr>(attr.value)) return format("GRAPH({})", attr.name);
-  const std::string_view type = graph::attribute_type_name(attr.value);
-  if (attr.has_default) {
-    return format("ATTR({}, {}, {})", attr.name, type, std::visit(Literal(), attr.value));
-  }
-  return format("{}_ATTR({}, {})", attr.required ? "REQUIRED" : "FOOTHILL_OPTIONAL", attr.name,
-                type);
-}
-
-std::string declaration(const graph::OpDef& def) {
-  std::string text;
-  std::istringstream doc(def.doc);
-  for (std::string line; std::getline(doc, line);) text += format("// {}\n", line);
-  graph::Strings clauses;
-  for (const graph::PortDef& port : def.inputs) clauses.push_back(port_clause(port, true));
-  for (const graph::PortDef& port : def.outputs) clauses.push_back(port_clause(port, false));
-  for (const graph::AttrDef& attr : def.attributes) clauses.push_back(attribute_clause(attr));
-  clauses.emplace_back("FOOTHILL_END_BUILT_IN_OP()");
-  return format("{}REG_OP({})\n    .{}\n\n", text, def.type, join(clauses, "\n    ."));
-}
+constexpr std::string_view kMembersHeader = "foothill_op_members.h";
 
 std::string include(std::string_view header) { return format("#include \"{}\"\n", header); }
 
+// The members for a port or an attribute are a base class, which all the operators that have one of
+// that name share. REG_OP would give each class its own, and twice the time to compile.
+class Members {
+ public:
+  graph::Strings bases_of(const graph::OpDef& def) {
+    graph::Strings bases;
+    for (const graph::PortDef& port : def.inputs) bases.push_back(for_port("INPUT", port));
+    for (const graph::PortDef& port : def.outputs) bases.push_back(for_port("OUTPUT", port));
+    for (const graph::AttrDef& attr : def.attributes) {
+      const std::string_view type = graph::attribute_type_name(attr.value);
+      bases.push_back(add(format("ATTR_{}_{}", type, attr.name),
+                          format("ATTR_MEMBERS(\"{0}\", _{0}, Op{1})", attr.name, type)));
+    }
+    for (const graph::PortDef& port : def.subgraphs) bases.push_back(for_port("GRAPH", port));
+    return bases;
+  }
+
+  std::string header() const {
+    std::string text;
+    for (const auto& [name, members] : bases_) {
+      text += format("template <typename Self>\nstruct {} {{ FOOTHILL_{} }};\n", name, members);
+    }
+    return format("{}\nnamespace ge {{\nnamespace members {{\n\n{}\n}}\n}}\n",
+                  include("graph/operator_reg.h"), text);
+  }
+
+ private:
+  std::string for_port(std::string_view side, const graph::PortDef& port) {
+    const std::string kind =
+        format("{}{}", port.kind == PortKind::kDynamic ? "DYNAMIC_" : "", side);
+    return add(format("{}_{}", kind, port.name),
+               format("{0}_MEMBERS(\"{1}\", _{1})", kind, port.name));
+  }
+
+  const std::string& add(std::string name, std::string members) {
+    return bases_.emplace(std::move(name), std::move(members)).first->first;
+  }
+
+  std::map<std::string, std::string> bases_;
+};
+
+std::string declaration(const graph::OpDef& def, Members& members) {
+  std::string text;
+  std::istringstream doc(def.doc);
+  for (std::string line; std::getline(doc, line);) text += format("// {}\n", line);
+  text += format("class {} : public ::ge::Operator", def.type);
+  for (const std::string& base : members.bases_of(def)) {
+    text += format(",\n    public members::{}<{}>", base, def.type);
+  }
+  return text + format(R"( {{
+ public:
+  {0}() : {0}("") {{}}
+  explicit {0}(::ge::StringRef name)
+      : ::ge::Operator(::ge::OperatorFactory::CreateOperator(name, "{0}")) {{}}
+}};
+
+)",
+                       def.type);
+}
+
 // The text of each header, after the preamble.
 std::map<std::string, std::string> headers() {
+  Members members;
   std::map<std::string, std::string> declarations;
   for (const std::string_view group : kGroups) declarations[std::string(group)];
   for (const graph::OpDefPtr& def : api::all_prototypes()) {
     // A GE node is always of version 1.
     if (def->domain != graph::kGeDomain || def->since != 1) continue;
     expect(!def->header.empty(), format("the GE operator {} names its header", def->type));
-    declarations[def->header] += declaration(*def);
+    declarations[def->header] += declaration(*def, members);
   }
-  std::map<std::string, std::string> files;
+  std::map<std::string, std::string> files{{std::string(kMembersHeader), members.header()}};
   for (const auto& [group, text] : declarations) {
-    files[group] += format("{}\nnamespace ge {{\n\n{}}}  // namespace ge\n",
-                           include("graph/operator_reg.h"), text);
+    files[group] +=
+        format("{}\nnamespace ge {{\nnamespace op {{\n\n{}}}\n}}\n", include(kMembersHeader), text);
     files["all_ops.h"] += include(group);
   }
   for (const auto& [group, text] : declarations) {

@@ -38,11 +38,10 @@ ge::Operator instantiate(const graph::OpDef& def, ge::StringRef name) {
   declare_ports(state_of(op).inputs, def.inputs);
   declare_ports(state_of(op).outputs, def.outputs);
   for (const graph::AttrDef& attr : def.attributes) {
-    if (std::holds_alternative<graph::GraphPtr>(attr.value)) {
-      op.SubgraphRegister(attr.name, /*dynamic=*/false);
-    } else {
-      op.AttrRegister(attr.name, attr.has_default ? to_client(attr.value) : ge::AttrValue());
-    }
+    op.AttrRegister(attr.name, attr.has_default ? to_client(attr.value) : ge::AttrValue());
+  }
+  for (const graph::PortDef& port : def.subgraphs) {
+    op.SubgraphRegister(port.name, port.kind == graph::PortKind::kDynamic);
   }
   return op;
 }
