@@ -166,6 +166,7 @@ class NamedAttrs {
     const auto found = items_.find(detail::ToAscend(name));
     return found == items_.end() ? AttrValue() : found->second;
   }
+  const std::map<AscendString, AttrValue>& GetItems() const { return items_; }
 
  private:
   AscendString name_;

@@ -25,7 +25,7 @@ namespace ge {
 // it is kept, and reported when the graph is added to a session or built.
 class Graph {
  public:
-  Graph() = default;  // Unusable until it is assigned to, or CopyFrom fills it.
+  Graph() = default;  // Unusable until it is assigned to, or CopyFrom or a load fills it.
   explicit Graph(StringRef name);
   Graph(const Graph&) = default;
   Graph& operator=(const Graph&) = default;
@@ -90,6 +90,13 @@ class Graph {
 
   // Makes this handle refer to a new, independent copy of `source`.
   graphStatus CopyFrom(const Graph& source);
+
+  // A failure leaves any earlier file as it was.
+  graphStatus SaveToFile(StringRef path) const;
+  // These make this handle refer to a new graph, from a file that SaveToFile wrote or a ModelDef of
+  // GE's ge_ir.proto. The bytes need not outlive the call.
+  graphStatus LoadFromFile(StringRef path);
+  graphStatus LoadFromSerializedModelArray(const void* bytes, size_t size);
 
  private:
   friend struct detail::Access;

@@ -90,6 +90,12 @@ class TensorDesc {
   std::shared_ptr<const foothill::api::DescState> state_;  // Null for the default.
 };
 
+// Where one string of a DT_STRING tensor is, counted in bytes from the start of the tensor's data.
+struct StringHead {
+  int64_t addr;
+  int64_t len;
+};
+
 // A handle: copies share their description and their bytes. Clone gives an independent tensor.
 class Tensor {
  public:
@@ -114,6 +120,19 @@ class Tensor {
   // These two copy the bytes.
   graphStatus SetData(const uint8_t* data, size_t size);
   graphStatus SetData(const std::vector<uint8_t>& data);
+  // Strings: a StringHead for each, and then each with a last '\0'. Graphs do not compute with
+  // them. These are templates, so that a list in braces is still a list of bytes.
+  template <typename = void>
+  graphStatus SetData(StringRef text) {
+    return SetStrings({detail::ToAscend(text)});
+  }
+  template <typename String, typename = decltype(StringRef(std::declval<String>()))>
+  graphStatus SetData(const std::vector<String>& texts) {
+    std::vector<AscendString> strings;
+    strings.reserve(texts.size());
+    for (const String& text : texts) strings.push_back(detail::ToAscend(text));
+    return SetStrings(strings);
+  }
   // These two take the memory as it is, and call `deleter` when the last user lets go of it.
   graphStatus SetData(uint8_t* data, size_t size, const DeleteFunc& deleter);
   graphStatus ResetData(uint8_t* data, size_t size, const DeleteFunc& deleter);
@@ -144,6 +163,8 @@ class Tensor {
 
  private:
   friend struct detail::Access;
+  graphStatus SetStrings(const std::vector<AscendString>& strings);
+
   std::shared_ptr<foothill::api::TensorState> state_;
 };
 

@@ -1,7 +1,9 @@
+#include <cstring>
 #include <mutex>
 
 #include "api/ge/client_options.h"
 #include "api/ge/graph_state.h"
+#include "api/ge/graph_tools.h"
 #include "api/offline.h"
 #include "ge/ge_ir_build.h"
 #include "support/fork.h"
@@ -79,9 +81,36 @@ graphStatus aclgrphGetIRVersion(int32_t* major_version, int32_t* minor_version,
     if (major_version == nullptr || minor_version == nullptr || patch_version == nullptr) {
       foothill::fail("a pointer for the version is null", "pass the addresses of three integers");
     }
-    *major_version = 1;
-    *minor_version = 0;
-    *patch_version = 0;
+    *major_version = IR_MAJOR_VERSION;
+    *minor_version = IR_MINOR_VERSION;
+    *patch_version = IR_PATCH_VERSION;
+  });
+}
+
+graphStatus aclgrphDumpGraph(const Graph& graph, const char* path, size_t length) {
+  return build_call([&] {
+    const std::string stem = path == nullptr ? "" : std::string(path, strnlen(path, length));
+    if (stem.empty()) foothill::fail("the path is empty", "give one, without \".txt\"");
+    const std::string text = api::graph_text(api::state_of(graph));
+    foothill::write_file_atomically(stem + ".txt", std::as_bytes(std::span(text)));
+  });
+}
+
+graphStatus aclgrphGenerateForOp(const AscendString& type, const std::vector<TensorDesc>& inputs,
+                                 const std::vector<TensorDesc>& outputs, Graph& graph) {
+  return build_call([&] { graph = api::graph_of_one_operator(type, inputs, outputs); });
+}
+
+graphStatus aclgrphSetOpAttr(Graph& graph, aclgrphAttrType attribute, const char* path) {
+  return build_call([&] {
+    if (path == nullptr) foothill::fail("the path is null", "give that of a list of nodes");
+    if (attribute != ATTR_TYPE_KEEP_DTYPE && attribute != ATTR_TYPE_WEIGHT_COMPRESS) {
+      foothill::fail("the attribute is no aclgrphAttrType",
+                     "give ATTR_TYPE_KEEP_DTYPE or ATTR_TYPE_WEIGHT_COMPRESS");
+    }
+    const bool keeps_type = attribute == ATTR_TYPE_KEEP_DTYPE;
+    api::annotate_listed_nodes(graph, path, keeps_type ? "_keep_dtype" : "compress_weight",
+                               keeps_type ? AttrValue(1) : AttrValue(true));
   });
 }
 

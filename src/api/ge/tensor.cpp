@@ -1,3 +1,4 @@
+#include <cstring>
 #include <limits>
 
 #include "api/ge/tensor_state.h"
@@ -80,6 +81,18 @@ graphStatus Tensor::SetData(uint8_t* data, size_t size, const DeleteFunc& delete
       if (deleter) deleter(reinterpret_cast<uint8_t*>(bytes));
     };
     state_->buffer = {foothill::Bytes(reinterpret_cast<std::byte*>(data), release), size};
+  });
+}
+
+graphStatus Tensor::SetStrings(const std::vector<AscendString>& strings) {
+  return status_of([&] {
+    std::string bytes(strings.size() * sizeof(StringHead), '\0');
+    for (size_t i = 0; i < strings.size(); ++i) {
+      const StringHead head{std::ssize(bytes), static_cast<int64_t>(strings[i].GetLength())};
+      std::memcpy(&bytes[i * sizeof(head)], &head, sizeof(head));
+      bytes.append(foothill::api::view(strings[i])).push_back('\0');
+    }
+    state_->buffer = foothill::Buffer::copy_of(std::as_bytes(std::span(bytes)));
   });
 }
 

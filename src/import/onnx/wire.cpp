@@ -9,7 +9,7 @@ namespace foothill::onnx {
 using WireType = protozero::pbf_wire_type;
 
 void fail_damaged(std::string_view how) {
-  fail(format("the ONNX model is damaged: {}", how), "download or export it again");
+  fail(format("the model is damaged: {}", how), "download or export it again");
 }
 
 bool Fields::next() {
@@ -18,7 +18,7 @@ bool Fields::next() {
     read_value();
     return true;
   } catch (const protozero::end_of_buffer_exception&) {
-    fail("the ONNX model is truncated: it ends in the middle of a field",
+    fail("the model is truncated: it ends in the middle of a field",
          "download or copy it again, and compare the sizes");
   } catch (const protozero::exception& error) {
     fail_damaged(error.what());

@@ -121,6 +121,15 @@ TEST_F(Parser, SubgraphsFollowAnEditOfWhatTheyCapture) {
   EXPECT_THAT(elements(run(graph, {flag(false), floats({3})})[0]), ElementsAre(9));
 }
 
+TEST_F(Parser, AParsedGraphCanBeSavedAndLoaded) {
+  const std::string path = testing::TempDir() + "parsed.graph";
+  ASSERT_EQ(parse(nested_branches()).SaveToFile(path), GRAPH_SUCCESS);
+  Graph loaded;
+  ASSERT_EQ(loaded.LoadFromFile(path), GRAPH_SUCCESS);
+  std::remove(path.c_str());
+  EXPECT_THAT(elements(run(loaded, {flag(true), floats({3})})[0]), ElementsAre(-9));
+}
+
 TEST_F(Parser, KeepsOpsetsDomainsAndAttributes) {
   const std::string body = onnx::input("x", {"A", "B", "C"}) + output("y");
   const std::string softmax = body + node("", "Softmax", {"x"}, {"y"});

@@ -118,5 +118,19 @@ TEST(AttrValue, KeepsItsOwnCopyOfATensor) {
   EXPECT_EQ(elements(read<Tensor>(value)), Floats{1});
 }
 
+TEST(Tensors, HoldStringsAfterTheirHeads) {
+  Tensor tensor;
+  ASSERT_EQ(tensor.SetData(std::vector<std::string>{"ab", ""}), GRAPH_SUCCESS);
+  const auto* const heads = reinterpret_cast<const StringHead*>(tensor.GetData());
+  EXPECT_EQ(tensor.GetSize(), 2 * sizeof(StringHead) + 4);
+  EXPECT_STREQ(reinterpret_cast<const char*>(tensor.GetData()) + heads[0].addr, "ab");
+  EXPECT_EQ(heads[1].addr, heads[0].addr + 3);
+  EXPECT_EQ(heads[1].len, 0);
+  ASSERT_EQ(tensor.SetData("abc"), GRAPH_SUCCESS);
+  EXPECT_EQ(tensor.GetSize(), sizeof(StringHead) + 4);
+  ASSERT_EQ(tensor.SetData({0, 0}), GRAPH_SUCCESS);
+  EXPECT_EQ(tensor.GetSize(), 2);
+}
+
 }  // namespace
 }  // namespace ge::test

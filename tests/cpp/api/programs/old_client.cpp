@@ -16,6 +16,13 @@
 #include "ops_proto_math.h"
 #include "selection.h"
 
+// Clients declare the classes to keep all_ops.h out of their own headers.
+namespace ge {
+namespace op {
+class Const;
+}  // namespace op
+}  // namespace ge
+
 using namespace ge;
 
 namespace {
@@ -48,6 +55,11 @@ int main() {
 
   Graph graph(name);
   graph.SetInputs({x}).SetOutputs(vector<pair<Operator, string>>{{y, "y"}});
+
+  check(y.InferShapeAndType() == GRAPH_SUCCESS, "InferShapeAndType");
+  check(graph.SaveToFile(name) == GRAPH_SUCCESS, "SaveToFile");
+  check(graph.LoadFromFile(name) == GRAPH_SUCCESS, "LoadFromFile");
+  check(Tensor().SetData(words) == GRAPH_SUCCESS, "strings in a tensor");
 
   map<string, string> options = {{ir_option::SOC_VERSION, "Ascend310"}};
   ModelBufferData model;
