@@ -47,5 +47,6 @@ set_source_files_properties(foothill/config.cpp PROPERTIES
   COMPILE_DEFINITIONS FOOTHILL_CFLAGS="-I{0}/${cflags}")
 # These do no work to speak of, and optimising their templates takes long.
 set_source_files_properties(atc/flags.cpp atc/modes.cpp common/json.cpp foothill/main.cpp
-  foothill/bench.cpp foothill/inspect.cpp foothill/ops.cpp op_headers/main.cpp
+  foothill/bench.cpp foothill/inspect.cpp foothill/ops.cpp foothill/op_reference.cpp
+  op_headers/main.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,4 +1,6 @@
 import os
+import re
+from html.parser import HTMLParser
 from pathlib import Path
 
 import ml_dtypes
@@ -143,6 +145,56 @@ def test_ops_gives_the_operator_set_apart_from_the_domain():
     pairs = {(op["domain"], op["operator_set"]) for op in call_json("foothill", "ops")}
     assert {domain for domain, _ in pairs} == {"ge", "onnx"}
     assert pairs >= {("ge", None), ("onnx", "ai.onnx"), ("onnx", "com.microsoft")}
+
+
+def test_ops_describes_an_operator_in_full():
+    entry = call("foothill", "ops", "softmaxv2").stdout
+    (listed,) = call_json("foothill", "ops", "SoftmaxV2")
+    assert entry.startswith("SoftmaxV2 (GE, in nn_norm_ops.h)\n")
+    assert listed["doc"] in " ".join(entry.split())
+    assert re.search(r"input +x +required: .*float32", entry)
+    assert re.search(r"attribute +axes +ListInt, default \[-1\]", entry)
+    assert {op["domain"] for op in call_json("foothill", "ops", "Relu")} == {"ge", "onnx"}
+
+
+def test_ops_names_an_operator_that_is_not_implemented():
+    message = call("foothill", "ops", "SoftmaxV", status=1).stderr
+    assert '"SoftmaxV"' in message
+    assert "SoftmaxV2" in message
+    assert "zebra" in call("foothill", "ops", "--search", "zebra", status=1).stderr
+
+
+def test_ops_searches_for_every_word():
+    found = {op["name"] for op in call_json("foothill", "ops", "--search", "matmul TRANSPOSE_X1")}
+    assert {"MatMul", "MatMulV2"} <= found
+    assert "Add" not in found
+    lines = call("foothill", "ops", "--search", "matmul TRANSPOSE_X1").stdout
+    assert set(re.findall(r"^ge +(\w+)", lines, re.MULTILINE)) == found
+
+
+def test_the_operator_page_holds_every_entry_as_text():
+    class Page(HTMLParser):
+        def __init__(self):
+            super().__init__()
+            self.entries, self.links = [], []
+
+        def handle_starttag(self, tag, attributes):
+            self.links += [value for key, value in attributes if key in ("src", "href")]
+            if tag == "section":
+                self.entries.append("")
+
+        def handle_data(self, data):
+            if self.entries:
+                self.entries[-1] += data
+
+    page = Page()
+    page.feed(call("foothill", "ops", "--html").stdout)
+    for entry, op in zip(page.entries, call_json("foothill", "ops"), strict=True):
+        assert entry.split()[0] == op["name"]
+        assert op["doc"].replace("`", "") in entry
+        assert all(part["name"] in entry for part in op["inputs"] + op["attributes"])
+    assert all(link.startswith("#") for link in page.links)
+    assert len(set(page.links)) == len(page.entries)
 
 
 @pytest.mark.parametrize("command", ["run", "bench", "inspect", "ops", "config"])

@@ -64,17 +64,10 @@ def clauses(inputs, outputs, attributes, subgraphs):
     ]
 
 
-def our_clauses(row):
-    kinds = {"Graph": "required", "ListGraph": "dynamic"}
-    plain = [a for a in row["attributes"] if a["type"] not in kinds]
-    subgraphs = [a | {"kind": kinds[a["type"]]} for a in row["attributes"] if a["type"] in kinds]
-    return clauses(row["inputs"], row["outputs"], plain, subgraphs)
-
-
 def differences(row, reference):
     """The clauses that only one of the two has, or that they have in different places."""
     old = clauses(*(reference[key] for key in ("inputs", "outputs", "attrs", "subgraphs")))
-    new = our_clauses(row)
+    new = clauses(*(row[key] for key in ("inputs", "outputs", "attributes", "subgraphs")))
     changes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     return [
         clause
@@ -107,7 +100,7 @@ def test_prototypes_match_the_catalogue_but_for_the_newer_forms(ours, theirs):
     assert not wrong, "list each newer form in docs/operators.md: | `Op` | `port`, `attr` | how |"
 
 
-@pytest.mark.xfail(strict=True, reason="some operators are not written yet")
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="some operators are not written yet")
 def test_no_operator_of_the_first_two_tiers_is_missing(ours, theirs):
     wanted = [row for row in theirs.values() if row["tier"] <= 2 and row["family"] != "collective"]
     missing = {}

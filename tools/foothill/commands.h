@@ -34,9 +34,16 @@ struct Timing {
   double seconds = 1;
 };
 
+// Which operators `ops` describes, and how.
+struct OpsQuery {
+  std::vector<std::string> names;
+  std::string words;  // Each must occur somewhere in the operator's entry.
+  bool as_html = false;
+};
+
 // Each returns what to print.
 std::string config(const std::vector<ConfigItem>& items);
-std::string ops(bool as_json);
+std::string ops(const OpsQuery& query, bool as_json);
 std::string inspect(const std::string& path, bool as_json);
 // `output` may be empty.
 std::string run(const Job& job, const std::string& output, bool as_json);

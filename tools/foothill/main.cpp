@@ -29,7 +29,13 @@ constexpr const char* kBenchFooter = R"(Examples:
   foothill bench model.onnx --dim batch=8 --threads 4
   foothill bench model.om inputs.npz --runs 100 --json)";
 
+constexpr const char* kOpsFooter = R"(Examples:
+  foothill ops SoftmaxV2
+  foothill ops --search "pool 3d"
+  foothill ops --html > operators.html)";
+
 struct Arguments {
+  OpsQuery query;
   std::vector<ConfigItem> items;
   Job job;
   Timing timing;
@@ -50,10 +56,15 @@ void add_config(CLI::App& app, Arguments& given) {
 }
 
 void add_ops(CLI::App& app, Arguments& given) {
-  CLI::App& command = *app.add_subcommand("ops", "List the operators and their prototypes");
-  command.add_flag("--json", given.as_json, "Print a JSON list of objects");
-  command.footer("Example:\n  foothill ops | grep Softmax");
-  command.callback([&] { std::cout << ops(given.as_json); });
+  CLI::App& command = *app.add_subcommand("ops", "List the operators, or describe some");
+  OpsQuery& query = given.query;
+  command.add_option("names", query.names, "Operators to describe in full");
+  command.add_option("--search", query.words, "Only those whose entry has all these words")
+      ->type_name("WORDS");
+  CLI::Option* const json = command.add_flag("--json", given.as_json, "Print a JSON list");
+  command.add_flag("--html", query.as_html, "Print a web page with a search box")->excludes(json);
+  command.footer(kOpsFooter);
+  command.callback([&] { std::cout << ops(given.query, given.as_json); });
 }
 
 void add_model(CLI::App& command, Arguments& given) {

@@ -1,12 +1,16 @@
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "api/option_values.h"
 #include "api/prototypes.h"
 #include "commands.h"
 #include "common/json.h"
-#include "support/format.h"
+#include "op_reference.h"
+#include "support/error.h"
 
 namespace foothill::tool {
 namespace {
-
-using graph::PortKind;
 
 // The ONNX operator set that the operator belongs to, as a model's opset_import names it.
 Json operator_set(const graph::OpDef& def) {
@@ -15,11 +19,7 @@ Json operator_set(const graph::OpDef& def) {
 }
 
 Json port_json(const graph::PortDef& port) {
-  std::string_view kind = "required";
-  if (port.kind != PortKind::kRequired) {
-    kind = port.kind == PortKind::kOptional ? "optional" : "dynamic";
-  }
-  return {{"name", port.name}, {"kind", kind}};
+  return {{"name", port.name}, {"kind", kind_name(port)}};
 }
 
 Json prototype_json(const graph::OpDef& def) {
@@ -31,7 +31,8 @@ Json prototype_json(const graph::OpDef& def) {
              {"doc", def.doc},
              {"inputs", Json::array()},
              {"outputs", Json::array()},
-             {"attributes", Json::array()}};
+             {"attributes", Json::array()},
+             {"subgraphs", Json::array()}};
   for (const graph::PortDef& port : def.inputs) {
     op["inputs"].emplace_back(port_json(port))["dtypes"] = attribute_json(port.types.members());
   }
@@ -43,45 +44,71 @@ Json prototype_json(const graph::OpDef& def) {
                                            {"required", attr.required}});
     if (attr.has_default) entry["default"] = attribute_json(attr.value);
   }
+  for (const graph::PortDef& port : def.subgraphs) op["subgraphs"].push_back(port_json(port));
   return op;
 }
 
-graph::Strings port_names(const std::vector<graph::PortDef>& ports) {
-  graph::Strings names;
-  for (const graph::PortDef& port : ports) {
-    names.push_back(port.name);
-    if (port.kind == PortKind::kOptional) names.back() += "?";
-    if (port.kind == PortKind::kDynamic) names.back() += "...";
+bool has_words(const graph::OpDef& def, const std::string& words) {
+  const std::string entry = api::lower_case(entry_text(def));
+  std::istringstream stream(api::lower_case(words));
+  for (std::string word; stream >> word;) {
+    if (entry.find(word) == std::string::npos) return false;
   }
-  return names;
+  return true;
 }
 
-// "ge    SoftmaxV2(x, axes: ListInt = [-1]) -> y"
-std::string prototype_line(const graph::OpDef& def) {
-  graph::Strings parameters = port_names(def.inputs);
-  for (const graph::AttrDef& attr : def.attributes) {
-    parameters.push_back(format("{}{}: {}", attr.name, attr.required || attr.has_default ? "" : "?",
-                                graph::attribute_type_name(attr.value)));
-    if (attr.has_default) parameters.back() += " = " + attribute_json(attr.value).dump();
+[[noreturn]] void fail_unknown(const OpDefs& all, const std::string& name) {
+  constexpr size_t kMostSuggestions = 8;
+  std::set<std::string> similar;
+  for (const graph::OpDefPtr& def : all) {
+    const bool has_name =
+        api::lower_case(def->type).find(api::lower_case(name)) != std::string::npos;
+    if (has_name && similar.size() < kMostSuggestions) similar.insert(def->type);
   }
-  const std::string opset = def.domain == graph::kGeDomain ? "" : format("-{}", def.since);
-  return format("{:5} {}{}({}) -> {}\n", def.domain, def.type, opset, join(parameters),
-                join(port_names(def.outputs)));
+  fail_unsupported(format("Foothill does not implement an operator called {}", quote(name)),
+                   similar.empty() ? "look for another with `foothill ops --search WORDS`"
+                                   : format("try {}", join(similar)));
+}
+
+OpDefs select(const OpsQuery& query) {
+  const OpDefs all = api::all_prototypes();
+  OpDefs chosen = query.names.empty() ? all : OpDefs();
+  for (const std::string& name : query.names) {
+    const size_t before = chosen.size();
+    std::ranges::copy_if(all, std::back_inserter(chosen), [&](const graph::OpDefPtr& def) {
+      return api::lower_case(def->type) == api::lower_case(name);
+    });
+    if (chosen.size() == before) fail_unknown(all, name);
+  }
+  if (!query.words.empty()) {
+    std::erase_if(chosen,
+                  [&](const graph::OpDefPtr& def) { return !has_words(*def, query.words); });
+  }
+  return chosen;
 }
 
 }  // namespace
 
-std::string ops(bool as_json) {
-  std::string lines;
-  Json list = Json::array();
-  for (const graph::OpDefPtr& def : api::all_prototypes()) {
-    if (as_json) {
-      list.push_back(prototype_json(*def));
+std::string ops(const OpsQuery& query, bool as_json) {
+  const OpDefs chosen = select(query);
+  if (query.as_html) return reference_page(chosen);
+  if (as_json) {
+    Json list = Json::array();
+    for (const graph::OpDefPtr& def : chosen) list.push_back(prototype_json(*def));
+    return json_text(list);
+  }
+  if (chosen.empty()) {
+    fail(format("no operator's entry has {}", quote(query.words)), "search for fewer words");
+  }
+  graph::Strings texts;
+  for (const graph::OpDefPtr& def : chosen) {
+    if (!query.names.empty()) {
+      texts.push_back(entry_text(*def));
     } else {
-      lines += prototype_line(*def);
+      texts.push_back(prototype_line(*def) + (query.words.empty() ? "" : doc_text(*def)));
     }
   }
-  return as_json ? json_text(list) : lines;
+  return join(texts, query.names.empty() ? "" : "\n");
 }
 
 }  // namespace foothill::tool
