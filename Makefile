@@ -67,6 +67,7 @@ bench:
 	  -o $(BUILD)/run_graph $$(foothill config --libs)
 	"$(BIN)/python" bench/run.py $(BENCH)
 	$(BUILD)/run_graph
+	"$(BIN)/python" bench/run_acl.py
 
 # MODELS picks some: make models MODELS="resnet-50 bert".
 models:

@@ -1,4 +1,5 @@
-// Times Session::RunGraph on the sum of two vectors, beside plain loops that allocate their result.
+// Times Session::RunGraph on the sum of two vectors, beside aclmdlExecute and beside plain loops
+// that allocate their result.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -6,8 +7,10 @@
 #include <numeric>
 #include <vector>
 
+#include "acl/acl.h"
 #include "all_ops.h"
 #include "ge/ge_api.h"
+#include "ge/ge_ir_build.h"
 
 namespace {
 
@@ -46,6 +49,15 @@ ge::Graph sum_graph() {
   ge::Graph graph("sum");
   graph.SetInputs({a, b}).SetOutputs({sum});
   return graph;
+}
+
+aclmdlDataset* dataset_of(const std::vector<const float*>& vectors) {
+  aclmdlDataset* const dataset = aclmdlCreateDataset();
+  for (const float* data : vectors) {
+    aclmdlAddDatasetBuffer(dataset,
+                           aclCreateDataBuffer(const_cast<float*>(data), kSize * sizeof(float)));
+  }
+  return dataset;
 }
 
 class Timings {
@@ -89,11 +101,23 @@ int main() {
     return outputs;
   };
 
+  ge::ModelBufferData built{};
+  uint32_t model = 0;
+  succeeded = succeeded && ge::aclgrphBuildModel(sum_graph(), options, built) == ge::SUCCESS &&
+              aclmdlLoadFromMem(built.data.get(), built.length, &model) == ACL_SUCCESS;
+  const ge::Tensor executed = counting_from(0);
+  aclmdlDataset* const input_set = dataset_of({a, b});
+  aclmdlDataset* const output_set = dataset_of({floats_of(executed)});
+
   Timings graph;
+  Timings acl;
   Timings with_vector;
   Timings with_new;
   for (int round = 0; round < kRounds; ++round) {
     graph.add_round(run_graph);
+    acl.add_round([&] {
+      succeeded = succeeded && aclmdlExecute(model, input_set, output_set) == ACL_SUCCESS;
+    });
     with_vector.add_round([&] {
       Floats sum(kSize);
       add(a, b, sum.data());
@@ -113,6 +137,9 @@ int main() {
   if (!std::equal(expected.begin(), expected.end(), floats_of(outputs[0]))) {
     return report_failure("RunGraph gave a wrong sum");
   }
+  if (!std::equal(expected.begin(), expected.end(), floats_of(executed))) {
+    return report_failure("aclmdlExecute gave a wrong sum");
+  }
 
   std::printf("\n| Adding 1,024 floats in C++ | Median, ns | RunGraph takes |\n|---|--:|--:|\n");
   const auto print_row = [&](const char* name, Timings& timings) {
@@ -120,6 +147,7 @@ int main() {
                 graph.median() / timings.median());
   };
   print_row("`Session::RunGraph`", graph);
+  print_row("`aclmdlExecute`", acl);
   print_row("a loop into a `std::vector`", with_vector);
   print_row("a loop into `new float[]`", with_new);
   ge::GEFinalize();

@@ -4,8 +4,10 @@ import numpy as np
 import onnx
 import pytest
 
+import ge
 import harness
 import report
+import run_acl
 from runners import ENGINES, REFERENCE, SUBJECT
 from workloads import WORKLOADS
 
@@ -74,3 +76,11 @@ def test_output_that_goes_wrong_after_the_first_run_is_reported(tmp_path):
     result = measure_add(tmp_path, lambda path: accumulate)
     assert SUBJECT not in result.seconds
     assert "after timing" in result.failures[SUBJECT]
+
+
+def test_the_acl_benchmark_runs_each_call(tmp_path):
+    source = WORKLOADS["add-1024"].build(tmp_path)
+    ge.load(source.path).save(tmp_path / "add.om")
+    calls = run_acl.calls_for(tmp_path / "add.om", source.cases[0].feeds)
+    assert calls["`aclmdlExecute`"]() == 0
+    assert np.array_equal(calls["`ge.load`"]()[0], sum(source.cases[0].feeds.values()))
