@@ -1,5 +1,6 @@
 """pyACL apart from models: devices, memory, events, helpers and refusals."""
 
+import ctypes
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from acl_support import FLOAT, HOST_TO_DEVICE, NCHW, fails, ok
 
 import acl
+import foothill
 from acl import rt, util
 
 
@@ -108,3 +110,10 @@ def test_refusals_name_the_call(module, name, cause):
     assert not hasattr(module, name)
     with pytest.raises(NotImplementedError, match=f"{name}: .*{cause}"):
         getattr(module, name)
+
+
+def test_the_library_names_lead_to_the_library_that_is_loaded():
+    stream = ok(rt.create_stream())
+    library = ctypes.CDLL(str(foothill.PREFIX / "lib64" / "libascendcl.so"))
+    ok(library.aclrtDestroyStream(ctypes.c_void_p(stream)))
+    fails(rt.destroy_stream(stream), 200005)

@@ -85,3 +85,4 @@ echo "pkg-config and CMake find the tree"
 ./with_pkg_config
 package/with_package
 package/with_paths
+./open package/libmiddle.so

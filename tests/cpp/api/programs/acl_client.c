@@ -16,6 +16,13 @@ static aclmdlDataset* dataset_of(float* values, size_t size) {
   return dataset;
 }
 
+// The library must be ready before a client's own constructors run.
+__attribute__((constructor)) static void allocate_early(void) {
+  void* memory = NULL;
+  check(aclrtMalloc(&memory, 1, ACL_MEM_MALLOC_HUGE_FIRST));
+  check(aclrtFree(memory));
+}
+
 int main(void) {
   float x[3] = {1, 2, 3};
   float y[3] = {0};
