@@ -53,7 +53,7 @@ NORM = ("BatchNorm", {"x": sample(2, 3), "scale": sample(3), "offset": sample(3)
             "index",
         ),
         (FLASH, {"padding_mask": sample(1)}, "padding_mask"),
-        (FLASH, {"keep_prob": 0.5}, "connect drop_mask"),
+        (FLASH, {"keep_prob": 0.5}, "keep_prob is 0.5"),
         (FLASH, {"kv_start_idx": np.int64([1])}, "kv_start_idx"),
         (GROUPED, {"group_list": np.int64([5, 4])}, "negative size"),
         (GROUPED, {"group_list_type": 1}, "more than .* rows"),
