@@ -23,6 +23,11 @@ endfunction()
 # The front end needs no LLVM, so the generators that read the operator definitions link quickly.
 foothill_objects(foothill_front support symbolic ir nn graph ops)
 include(cmake/ModelSchema.cmake)
+# These hold hot loops that are not generated, and GCC vectorises few loops at -O2.
+set(hot_routines bags cumulative nonzero radix_sort scatter searching sort_keys sorting)
+list(TRANSFORM hot_routines REPLACE "(.+)" "src/ir/routines/\\1.cpp")
+set_source_files_properties(${hot_routines} src/ir/routine.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 foothill_objects(foothill_engine import loops passes runtime compiler api)
 
 foothill_objects(foothill_codegen codegen)

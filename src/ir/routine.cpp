@@ -9,8 +9,10 @@ const Routine* newest_routine = nullptr;
 
 // Users' memory may hold any byte for true, and C++ may not read such a byte as a bool.
 bool has_stray_bools(const Tensor& tensor) {
-  return tensor.dtype() == DType::kBool &&
-         std::ranges::any_of(tensor.elements<uint8_t>(), [](uint8_t byte) { return byte > 1; });
+  if (tensor.dtype() != DType::kBool) return false;
+  uint8_t seen = 0;
+  for (const uint8_t byte : tensor.elements<uint8_t>()) seen |= byte;
+  return seen > 1;
 }
 
 }  // namespace

@@ -85,6 +85,14 @@ Value take(Value x, Value indices, int64_t axis, Negative negative, int64_t batc
                       batch_dims);
 }
 
+Value take_jointly(Value x, const Values& indices, int64_t first, Negative negative) {
+  Values components;
+  for (const Value index : indices) {
+    components.push_back(positions(index, x.dim(first + std::ssize(components)), negative));
+  }
+  return replace_axes(x, first, components, indices[0].shape(), 0);
+}
+
 void require_indices_fit(Value x, Value indices, int64_t axis) {
   if (indices.rank() != x.rank()) {
     fail(format("{} and the indices {} differ in rank", x, indices), "give both the same rank");
@@ -133,6 +141,21 @@ Value one_hot(Value indices, const Expr& depth, Value on, Value off, int64_t axi
   const Value is_on = equal(unsqueeze(positions(indices, classes[axis], negative), {axis}),
                             builder.iota(classes, coordinates_of(classes)[axis]));
   return select(is_on, as_scalar(on, "the on value"), as_scalar(off, "the off value"));
+}
+
+Value reverse_sequences(Value x, Value lengths, int64_t batch_axis, int64_t time_axis) {
+  Shape per_sequence(x.rank(), 1);
+  per_sequence[batch_axis] = x.dim(batch_axis);
+  const Value length = reshape(cast(lengths, DType::kI64), per_sequence);
+  const Exprs at = coordinates_of(x.shape());
+  const Value time = x.builder().iota(x.shape(), at[time_axis]);
+  return gather(x, x.shape(), at, {time_axis}, {select(time < length, length - 1 - time, time)});
+}
+
+void require_all(Value condition, const std::function<Problem()>& problem) {
+  const Value is_broken = reduce_max(~condition, ir::axis_range(0, condition.rank()));
+  const Expr broken = as_size(cast(is_broken, DType::kI64), "the condition");
+  condition.builder().require(is_equal(broken, 0), problem);
 }
 
 }  // namespace foothill::nn

@@ -23,4 +23,8 @@ enum class PadMode : uint8_t {
 ir::Value pad(ir::Value x, const Exprs& before, const Exprs& after, PadMode mode,
               std::optional<ir::Value> fill = {});
 
+// The gradient of `pad` with kReflect, kSymmetric or kEdge: each element of the padding is added
+// to the one that it copies. A reflection may not be longer than what it reflects.
+ir::Value fold_padding(ir::Value padded, const Exprs& before, const Exprs& after, PadMode mode);
+
 }  // namespace foothill::nn

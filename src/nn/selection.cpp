@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "ir/complex.h"
+#include "ir/known.h"
 #include "nn/arithmetic.h"
+#include "nn/cumulative.h"
 #include "nn/indexing.h"
 #include "nn/sequence.h"
 #include "nn/shape.h"
@@ -21,7 +24,7 @@ TopK top_k(Value x, const Expr& k, int64_t axis, Extreme extreme) {
     return Problem{format("k is {}, but axis {} of {} has {} elements", k, axis, x, x.dim(axis)),
                    "keep k from 0 to the size of the axis"};
   });
-  const Value rows = move_axis(widen(x), axis, -1);
+  const Value rows = move_axis(x, axis, -1);
   Shape shape = rows.shape();
   shape.back() = checked_size(builder, k, "k");
   const Value found =
@@ -45,15 +48,67 @@ Value compress(Value x, Value mask, int64_t axis) {
   return take(x, squeeze(nonzero(mask), {0}), axis, Negative::kIsOutside);
 }
 
-Unique unique(Value x, int64_t axis, bool sorted) {
+Unique unique(Value x, int64_t axis, bool sorted, Nans nans) {
   ir::Builder& builder = x.builder();
   axis = ir::normalize_axis(axis, x.rank());
-  const Value rows = flatten_to_matrix(move_axis(widen(x), axis, 0), 1);
+  const Value rows =
+      flatten_to_matrix(move_axis(is_complex(x.dtype()) ? to_pairs(x) : x, axis, 0), 1);
   const Type distinct{DType::kI64, {builder.new_symbol("unique")}};
   const Values found =
       builder.call({"unique_rows", {distinct, {DType::kI64, {x.dim(axis)}}, distinct}}, {rows},
-                   {sorted ? 1 : 0});
+                   {sorted ? 1 : 0, nans == Nans::kDiffer ? 1 : 0});
   return {take(x, found[0], axis, Negative::kIsOutside), found[0], found[1], found[2]};
+}
+
+Unique unique_consecutive(Value x, int64_t axis) {
+  ir::Builder& builder = x.builder();
+  axis = ir::normalize_axis(axis, x.rank());
+  const Value rows = flatten_to_matrix(move_axis(x, axis, 0), 1);
+  const Exprs at = coordinates_of(rows.shape());
+  const Value before =
+      padded_view(rows, rows.shape(), {at[0] - 1, at[1]}, builder.scalar(x.dtype(), 0));
+  const Value starts_run =
+      reduce_max(not_equal(rows, before), {1}) | equal(counting(builder, rows.dim(0)), 0);
+  const Value firsts = squeeze(nonzero(starts_run), {0});
+  const Value ends = padded_view(firsts, firsts.shape(), {coordinates_of(firsts.shape())[0] + 1},
+                                 builder.dim(rows.dim(0)));
+  return {take(x, firsts, axis, Negative::kIsOutside), firsts,
+          cumulative_sum(cast(starts_run, DType::kI64), 0) - 1, ends - firsts};
+}
+
+Value search_sorted(Value sorted, Value values, bool after_equals) {
+  if (sorted.dtype() != values.dtype()) {
+    fail(format("{} is searched for the values {}", sorted, values), "cast them to one type");
+  }
+  const Shape result = values.shape();
+  Shape rows = sorted.shape();
+  if (sorted.rank() == 1) {
+    values = reshape(values, {values.count()});
+  } else {
+    const Expr count = values.dim(-1);
+    rows[ir::normalize_axis(-1, sorted.rank())] = count;
+    values = with_shape(values, rows, "values");
+  }
+  const Value queries = flatten_to_matrix(widen(values), -1);
+  const Value places = sorted.builder().call({"search_sorted", {{DType::kI64, queries.shape()}}},
+                                             {flatten_to_matrix(widen(sorted), -1), queries},
+                                             {after_equals ? 1 : 0})[0];
+  return reshape(places, result);
+}
+
+Value repeat(Value x, Value counts, int64_t axis) {
+  ir::Builder& builder = x.builder();
+  axis = ir::normalize_axis(axis, x.rank());
+  if (counts.count() == 1) {
+    Shape shape = x.shape();
+    const Expr count = checked_size(builder, as_size(counts, "repeats"), "the number of repeats");
+    shape.insert(shape.begin() + axis + 1, count);
+    return merge_axes(broadcast_to(unsqueeze(x, {axis + 1}), shape), axis, axis + 1);
+  }
+  const Value each = broadcast_to(cast(counts, DType::kI64), {x.dim(axis)});
+  const Type listed{DType::kI64, {builder.new_symbol("repeated")}};
+  return take(x, builder.call({"repeated_positions", {listed}}, {each})[0], axis,
+              Negative::kIsOutside);
 }
 
 Value non_max_suppression(Value boxes, Value scores, const Suppression& limits) {

@@ -22,6 +22,8 @@ ir::Value nonzero(ir::Value x);
 // The slices along `axis` at which `mask`, a vector, is set. A short mask drops the rest.
 ir::Value compress(ir::Value x, ir::Value mask, int64_t axis);
 
+enum class Nans : uint8_t { kAreEqual, kDiffer };
+
 struct Unique {
   ir::Value values;
   ir::Value first_positions;
@@ -30,7 +32,16 @@ struct Unique {
 };
 
 // The distinct slices along `axis`: sorted, or else in order of first appearance.
-Unique unique(ir::Value x, int64_t axis, bool sorted);
+Unique unique(ir::Value x, int64_t axis, bool sorted, Nans nans = Nans::kAreEqual);
+// The same, merging only slices that are next to each other. NaNs differ.
+Unique unique_consecutive(ir::Value x, int64_t axis);
+
+// Where each of `values` would be inserted to keep `sorted` in order along its last axis. The two
+// agree in their other axes, or else `sorted` is a vector.
+ir::Value search_sorted(ir::Value sorted, ir::Value values, bool after_equals);
+
+// NumPy's repeat. `counts` has one element, or one for each slice along `axis`.
+ir::Value repeat(ir::Value x, ir::Value counts, int64_t axis);
 
 struct Suppression {
   ir::Value most_per_class;

@@ -76,4 +76,19 @@ Value range(Value start, Value limit, Value delta) {
   return cast(cast(start, wide) + position * cast(delta, wide), dtype);
 }
 
+Value counting(ir::Builder& builder, const Expr& count) {
+  const ir::Shape shape = {count};
+  return builder.iota(shape, coordinates_of(shape)[0]);
+}
+
+Value linear_space(Value start, Value stop, const Expr& count) {
+  ir::Builder& builder = start.builder();
+  const Value first = cast(as_scalar(start, "start"), DType::kF64);
+  const Value last = cast(as_scalar(stop, "stop"), DType::kF64);
+  const Value steps = builder.dim(max(count - 1, 1), DType::kF64);
+  const Value position = cast(counting(builder, count), DType::kF64);
+  const Value inner = first + position * ((last - first) / steps);
+  return cast(select(equal(position, steps), last, inner), start.dtype());
+}
+
 }  // namespace foothill::nn

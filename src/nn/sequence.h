@@ -14,4 +14,10 @@ ir::Value as_scalar(ir::Value x, std::string_view what);
 // one type.
 ir::Value range(ir::Value start, ir::Value limit, ir::Value delta);
 
+// 0, 1, ..., count - 1, as int64.
+ir::Value counting(ir::Builder& builder, const Expr& count);
+
+// `count` numbers evenly spaced from `start` to `stop`, inclusive. Those have one element each.
+ir::Value linear_space(ir::Value start, ir::Value stop, const Expr& count);
+
 }  // namespace foothill::nn

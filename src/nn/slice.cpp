@@ -32,8 +32,8 @@ Expr clamped_bound(const Expr& written, const Expr& size, const Expr& backwards)
 
 }  // namespace
 
-Value strided_slice(Value x, int64_t axis, const std::optional<Expr>& start,
-                    const std::optional<Expr>& stop, const Expr& step) {
+Stride strided_range(Value x, int64_t axis, const std::optional<Expr>& start,
+                     const std::optional<Expr>& stop, const Expr& step) {
   axis = ir::normalize_axis(axis, x.rank());
   const Expr size = x.dim(axis);
   Expr stride = saturated(step);
@@ -52,7 +52,29 @@ Value strided_slice(Value x, int64_t axis, const std::optional<Expr>& start,
   const Expr end = stop ? clamped_bound(*stop, size, backwards) : choose(backwards, -1, size);
   const Expr direction = 1 - 2 * backwards;
   const Expr count = ceil_div(max((end - first) * direction, 0), stride * direction);
-  return slice(x, axis, first, count, stride);
+  return {first, count, stride};
+}
+
+Value strided_slice(Value x, int64_t axis, const std::optional<Expr>& start,
+                    const std::optional<Expr>& stop, const Expr& step) {
+  const Stride range = strided_range(x, axis, start, stop, step);
+  return slice(x, axis, range.first, range.count, range.step);
+}
+
+Value spread_slice(Value values, const Shape& shape, const std::vector<Stride>& strides) {
+  Exprs index = coordinates_of(shape);
+  Shape counts;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const Stride& stride = strides[axis];
+    const Expr direction = 1 - 2 * is_less(stride.step, 0);
+    const Expr distance = (index[axis] - stride.first) * direction;
+    const Expr step = stride.step * direction;
+    // A position between two steps is sent outside.
+    index[axis] = floor_div(distance, step) - min(mod(distance, step), 1) * (shape[axis] + 1);
+    counts.push_back(stride.count);
+  }
+  return padded_view(reshape(values, counts), shape, index,
+                     values.builder().scalar(values.dtype(), 0));
 }
 
 Value slice_at(Value x, int64_t axis, const Expr& position) {
@@ -72,6 +94,15 @@ Value flip(Value x, const Ints& axes) {
     index[axis] = x.dim(axis) - 1 - index[axis];
   }
   return view(x, x.shape(), index);
+}
+
+Value roll(Value x, int64_t axis, const Expr& shift) {
+  const Expr size = x.dim(axis);
+  const Expr moved = mod(shift, max(size, 1));
+  if (moved == 0) return x;
+  const Value rolled =
+      ir::concat({slice(x, axis, size - moved, moved), slice(x, axis, 0, size - moved)}, axis);
+  return reshape(rolled, x.shape());
 }
 
 Values split(Value x, int64_t axis, const Exprs& sizes) {

@@ -3,18 +3,34 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "ir/ops.h"
 
 namespace foothill::nn {
 
+// `count` positions along an axis, from `first`, `step` apart.
+struct Stride {
+  Expr first;
+  Expr count;
+  Expr step = 1;
+};
+
 // Python's x[start:stop:step] along one axis: a negative bound counts from the end, and bounds
 // are clamped. The step may have either sign.
 ir::Value strided_slice(ir::Value x, int64_t axis, const std::optional<Expr>& start,
                         const std::optional<Expr>& stop, const Expr& step = 1);
+// The positions that it takes.
+Stride strided_range(ir::Value x, int64_t axis, const std::optional<Expr>& start,
+                     const std::optional<Expr>& stop, const Expr& step);
+// The way back: a tensor of `shape` with `values` at these positions, and 0 elsewhere.
+ir::Value spread_slice(ir::Value values, const ir::Shape& shape,
+                       const std::vector<Stride>& strides);
 // Python's x[position] along one axis, which goes away. A position outside it is an error.
 ir::Value slice_at(ir::Value x, int64_t axis, const Expr& position);
 ir::Value flip(ir::Value x, const Ints& axes);
+// NumPy's roll along one axis.
+ir::Value roll(ir::Value x, int64_t axis, const Expr& shift);
 
 // The sizes must add up to that of the axis.
 ir::Values split(ir::Value x, int64_t axis, const Exprs& sizes);

@@ -65,10 +65,6 @@ void visit_combiner(Op op, Visitor visitor) {
   }
 }
 
-// For each element, a number that sorts as it does. Both zeros have one key, and so do all NaNs,
-// which come last.
-std::vector<uint64_t> sort_keys(const Tensor& x);
-
 // A fresh int64 tensor.
 inline Tensor index_tensor(Ints shape, const Ints& values) {
   return Tensor::copy_of(DType::kI64, std::move(shape), values.data());

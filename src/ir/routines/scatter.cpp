@@ -1,6 +1,10 @@
-// Routines that write updates into a copy of a tensor, in order. The operands are (x, int64
-// indices, updates). The parameters are the primitive that combines an update with what is there,
-// or -1 to replace it; whether a negative index counts from the end; and any axis.
+// Routines that write updates into a copy of a tensor, in order. The operands are (x, indices,
+// updates), with int32 or int64 indices. If a shape follows, x is one element that fills it. The
+// parameters are the primitive that combines an update with what is there, or -1 to replace it;
+// whether a negative index counts from the end; and the axis.
+//
+// Threads never share an element of the result, so each element meets its updates in order.
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -11,11 +15,57 @@
 namespace foothill::ir {
 namespace {
 
-int64_t checked_index(int64_t index, int64_t size, bool counts_from_end) {
-  if (index >= size || index < (counts_from_end ? -size : 0)) {
-    throw Error(ErrorKind::kInvalid, index_out_of_range(index, size));
+// Indices become offsets this many at a time.
+constexpr int64_t kBatch = 1024;
+
+// Applies `count` runs of `width` updates, each at its offset from `target`.
+using Apply = void (*)(std::byte* target, const int64_t* offsets, const std::byte* updates,
+                       int64_t count, int64_t width);
+
+template <typename T, typename Combine>
+void apply(std::byte* target, const int64_t* offsets, const std::byte* updates, int64_t count,
+           int64_t width) {
+  T* __restrict to = reinterpret_cast<T*>(target);
+  const T* __restrict from = reinterpret_cast<const T*>(updates);
+  const Combine combine;
+  if (width == 1) {
+    for (int64_t run = 0; run < count; ++run)
+      to[offsets[run]] = combine(to[offsets[run]], from[run]);
+    return;
   }
-  return index < 0 ? index + size : index;
+  for (int64_t run = 0; run < count; ++run, from += width) {
+    T* const row = to + offsets[run];
+    for (int64_t i = 0; i < width; ++i) row[i] = combine(row[i], from[i]);
+  }
+}
+
+// Calls `visitor(T{})` with a type of that many bytes.
+template <typename Visitor>
+void visit_size(size_t size, Visitor visitor) {
+  // clang-format off
+  switch (size) {
+    case 1: return visitor(uint8_t{});
+    case 2: return visitor(uint16_t{});
+    case 4: return visitor(uint32_t{});
+    case 8: return visitor(uint64_t{});
+    default: return visitor(std::array<uint64_t, 2>{});
+  }
+  // clang-format on
+}
+
+Apply choose_apply(DType dtype, int64_t combiner) {
+  Apply chosen = nullptr;
+  if (combiner < 0) {
+    visit_size(size_of(dtype), [&]<typename T>(T) {
+      chosen = apply<T, decltype([](T /*old*/, T update) { return update; })>;
+    });
+    return chosen;
+  }
+  visit_combinable(dtype, [&]<typename T>(T) {
+    visit_combiner<T>(static_cast<Op>(combiner),
+                      [&]<typename Combine>(Combine) { chosen = apply<T, Combine>; });
+  });
+  return chosen;
 }
 
 Ints strides_of(const Ints& shape) {
@@ -24,75 +74,178 @@ Ints strides_of(const Ints& shape) {
   return strides;
 }
 
-// Each run of `width` updates goes to its offset.
-Tensor updated(const RoutineArguments& arguments, const Ints& offsets, int64_t width) {
-  const Tensor result = arguments.operands[0].clone();
-  const Tensor& updates = arguments.operands[2];
-  if (updates.size() == 0) return result;
-  if (arguments.parameters[0] < 0) {
-    const size_t size = size_of(result.dtype());
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      std::memcpy(result.data() + offsets[i] * size, updates.data() + i * width * size,
-                  width * size);
-    }
-    return result;
+class Scatter {
+ public:
+  explicit Scatter(const RoutineArguments& arguments)
+      : x_(arguments.operands[0]),
+        indices_(arguments.operands[1]),
+        updates_(arguments.operands[2]),
+        result_(x_.dtype(),
+                arguments.operands.size() > 3 ? arguments.operands[3].to_ints() : x_.shape()),
+        shape_(result_.shape()),
+        strides_(strides_of(shape_)),
+        element_bytes_(size_of(x_.dtype())),
+        apply_(choose_apply(x_.dtype(), arguments.parameters[0])),
+        counts_from_end_(arguments.parameters[1] != 0),
+        axis_(arguments.parameters[2]),
+        workers_(arguments.workers) {
+    workers_.for_ranges(result_.size(), 1, [&](int64_t begin, int64_t end) { start(begin, end); });
   }
-  visit_combinable(result.dtype(), [&]<typename T>(T) {
-    visit_combiner<T>(static_cast<Op>(arguments.parameters[0]), [&](auto combine) {
-      const T* from = updates.elements<T>().data();
-      for (const int64_t offset : offsets) {
-        T* to = result.elements<T>().data() + offset;
-        for (int64_t i = 0; i < width; ++i) to[i] = combine(to[i], *from++);
+
+  // The last axis of the indices holds coordinates along the axes of x from `axis`. The same ones
+  // serve every position along the axes before it.
+  Tensor slices() const {
+    const int64_t depth = indices_.shape().back();
+    const int64_t count =
+        element_count(std::span(indices_.shape()).first(indices_.shape().size() - 1));
+    const int64_t outer = element_count(std::span(shape_).first(axis_));
+    const int64_t block = element_count(std::span(shape_).subspan(axis_));
+    const int64_t width = element_count(std::span(shape_).subspan(axis_ + depth));
+    // Applies the updates of blocks `begin` to `end` whose offsets are from `low` to `high`.
+    const auto run = [&](int64_t begin, int64_t end, int64_t low, int64_t high) {
+      std::array<int64_t, kBatch> offsets;
+      for (int64_t first = 0; first < count; first += kBatch) {
+        const int64_t size = std::min(kBatch, count - first);
+        std::fill_n(offsets.begin(), size, 0);
+        for (int64_t k = 0; k < depth; ++k) {
+          add_offsets(first * depth + k, depth, axis_ + k, {offsets.data(), offsets.data() + size});
+        }
+        for (int64_t i = begin; i < end; ++i) {
+          if (high - low == block) {
+            update(i * block, offsets.data(), (i * count + first) * width, size, width);
+            continue;
+          }
+          for (int64_t j = 0; j < size; ++j) {
+            if (offsets[j] < low || offsets[j] >= high) continue;
+            update(i * block, &offsets[j], (i * count + first + j) * width, 1, width);
+          }
+        }
       }
+    };
+    // With few blocks, each thread reads every index and takes those in its part of the result.
+    constexpr int64_t kLeastSharedWidth = 16;
+    constexpr int64_t kLeastSharedCount = int64_t{1} << 15;
+    const int64_t parts = workers_.threads();
+    if (outer < parts && width >= kLeastSharedWidth && updates_.size() >= kLeastSharedCount) {
+      workers_.for_each(parts, [&](int64_t part) {
+        run(0, outer, block * part / parts, block * (part + 1) / parts);
+      });
+    } else {
+      workers_.for_ranges(outer, count * width,
+                          [&](int64_t begin, int64_t end) { run(begin, end, 0, block); });
+    }
+    return result_;
+  }
+
+  // Each update keeps its coordinates, but for the one along the axis. Its shape fits inside x's
+  // along the other axes.
+  Tensor elements() const {
+    if (updates_.size() == 0) return result_;
+    const Ints& extents = indices_.shape();
+    const int64_t columns = extents.back();
+    const int64_t rows = updates_.size() / columns;
+    const int64_t outer = element_count(std::span(extents).first(axis_));
+    if (outer >= workers_.threads() || axis_ + 1 == std::ssize(extents)) {
+      workers_.for_ranges(outer, updates_.size() / outer, [&](int64_t begin, int64_t end) {
+        update_box(begin * (rows / outer), end * (rows / outer), 0, columns);
+      });
+      return result_;
+    }
+    constexpr int64_t kStrip = 64;
+    const int64_t strips = (columns + kStrip - 1) / kStrip;
+    workers_.for_ranges(strips, rows * kStrip, [&](int64_t begin, int64_t end) {
+      update_box(0, rows, begin * kStrip, std::min(end * kStrip, columns));
     });
-  });
-  return result;
-}
+    return result_;
+  }
 
-// The last axis of the indices holds coordinates along the leading axes of x.
-Tensors scatter_nd(const RoutineArguments& arguments) {
-  const Ints& shape = arguments.operands[0].shape();
-  const Tensor& indices = arguments.operands[1];
-  const int64_t depth = indices.shape().back();
-  const Ints strides = strides_of(shape);
-  Ints offsets(element_count(std::span(indices.shape()).first(indices.shape().size() - 1)));
-  const int64_t* index = indices.elements<int64_t>().data();
-  for (int64_t& offset : offsets) {
-    for (int64_t axis = 0; axis < depth; ++axis) {
-      offset += checked_index(*index++, shape[axis], arguments.parameters[1] != 0) * strides[axis];
+ private:
+  void start(int64_t begin, int64_t end) const {
+    if (x_.size() == result_.size()) {
+      std::memcpy(result_.data() + begin * element_bytes_, x_.data() + begin * element_bytes_,
+                  (end - begin) * element_bytes_);
+      return;
+    }
+    visit_size(element_bytes_, [&]<typename T>(T) {
+      std::ranges::fill(result_.elements<T>().subspan(begin, end - begin), T{x_.elements<T>()[0]});
+    });
+  }
+
+  void update(int64_t base, const int64_t* offsets, int64_t first_update, int64_t count,
+              int64_t width) const {
+    apply_(result_.data() + base * element_bytes_, offsets,
+           updates_.data() + first_update * element_bytes_, count, width);
+  }
+
+  // Moves each offset along `axis` by an index. Those are `step` apart, from position `first`.
+  void add_offsets(int64_t first, int64_t step, int64_t axis, std::span<int64_t> offsets) const {
+    const int64_t size = shape_[axis];
+    const int64_t stride = strides_[axis];
+    const int64_t wrap = counts_from_end_ ? size : 0;
+    const auto add = [=](const auto* index) {
+      for (int64_t& offset : offsets) {
+        const int64_t position = *index + (*index < 0 ? wrap : 0);
+        if (static_cast<uint64_t>(position) >= static_cast<uint64_t>(size)) {
+          throw Error(ErrorKind::kInvalid, index_out_of_range(*index, size));
+        }
+        offset += position * stride;
+        index += step;
+      }
+    };
+    if (indices_.dtype() == DType::kI32) return add(indices_.elements<int32_t>().data() + first);
+    add(indices_.elements<int64_t>().data() + first);
+  }
+
+  // For `elements`: some columns of some rows of the updates, taken as a matrix.
+  void update_box(int64_t first_row, int64_t end_row, int64_t first_column,
+                  int64_t end_column) const {
+    const Ints& extents = indices_.shape();
+    const size_t last = extents.size() - 1;
+    Ints steps = strides_;
+    steps[axis_] = 0;
+    Ints coordinates(last);
+    int64_t base = 0;
+    for (int64_t axis = std::ssize(coordinates) - 1, rest = first_row; axis >= 0; --axis) {
+      coordinates[axis] = rest % extents[axis];
+      rest /= extents[axis];
+      base += coordinates[axis] * steps[axis];
+    }
+    std::array<int64_t, kBatch> offsets;
+    for (int64_t row = first_row; row < end_row; ++row) {
+      for (int64_t column = first_column; column < end_column; column += kBatch) {
+        const int64_t size = std::min(kBatch, end_column - column);
+        const int64_t first = row * extents[last] + column;
+        for (int64_t i = 0, step = steps[last]; i < size; ++i) offsets[i] = (column + i) * step;
+        add_offsets(first, 1, axis_, {offsets.data(), offsets.data() + size});
+        update(base, offsets.data(), first, size, 1);
+      }
+      for (size_t moving = last; moving-- > 0;) {
+        base += steps[moving];
+        if (++coordinates[moving] < extents[moving]) break;
+        base -= steps[moving] * std::exchange(coordinates[moving], 0);
+      }
     }
   }
-  return {updated(arguments, offsets, element_count(std::span(shape).subspan(depth)))};
-}
 
-// Each update keeps its coordinates, but for the one along the axis. Its shape fits inside x's
-// along the other axes.
-Tensors scatter_elements(const RoutineArguments& arguments) {
-  const Ints& shape = arguments.operands[0].shape();
-  const Ints& extents = arguments.operands[1].shape();
-  const std::span<const int64_t> indices = arguments.operands[1].elements<const int64_t>();
-  const int64_t axis = arguments.parameters[2];
-  Ints strides = strides_of(shape);
-  const int64_t index_stride = std::exchange(strides[axis], 0);
+  const Tensor& x_;
+  const Tensor& indices_;
+  const Tensor& updates_;
+  const Tensor result_;
+  const Ints& shape_;
+  const Ints strides_;
+  const size_t element_bytes_;
+  const Apply apply_;
+  const bool counts_from_end_;
+  const int64_t axis_;
+  const Workers& workers_;
+};
 
-  Ints offsets;
-  offsets.reserve(indices.size());
-  Ints coordinates(shape.size());
-  int64_t base = 0;
-  for (const int64_t index : indices) {
-    offsets.push_back(base + checked_index(index, shape[axis], arguments.parameters[1] != 0) *
-                                 index_stride);
-    for (size_t moving = shape.size(); moving-- > 0;) {
-      base += strides[moving];
-      if (++coordinates[moving] < extents[moving]) break;
-      base -= strides[moving] * std::exchange(coordinates[moving], 0);
-    }
-  }
-  return {updated(arguments, offsets, 1)};
-}
-
-const Routine kScatterNd("scatter_nd", scatter_nd);
-const Routine kScatterElements("scatter_elements", scatter_elements);
+const Routine kScatterNd("scatter_nd", [](const RoutineArguments& arguments) {
+  return Tensors{Scatter(arguments).slices()};
+});
+const Routine kScatterElements("scatter_elements", [](const RoutineArguments& arguments) {
+  return Tensors{Scatter(arguments).elements()};
+});
 
 }  // namespace
 }  // namespace foothill::ir

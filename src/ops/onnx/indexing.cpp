@@ -32,13 +32,7 @@ Value reverse_sequence(Value x, Value lengths, int64_t batch_axis, int64_t time_
     fail(format("batch_axis is {} and time_axis is {} for {}", batch_axis, time_axis, x),
          "make one of them 0 and the other 1, on a tensor of rank 2 or more");
   }
-  ir::Builder& builder = x.builder();
-  Shape per_sequence(x.rank(), 1);
-  per_sequence[batch_axis] = x.dim(batch_axis);
-  const Value length = reshape(cast(lengths, DType::kI64), per_sequence);
-  const Exprs at = coordinates_of(x.shape());
-  const Value time = builder.iota(x.shape(), at[time_axis]);
-  return gather(x, x.shape(), at, {time_axis}, {select(time < length, length - 1 - time, time)});
+  return nn::reverse_sequences(x, lengths, batch_axis, time_axis);
 }
 
 const OpFamily kIndexing([](OpList& ops) {

@@ -2,6 +2,7 @@
 #include "nn/scatter.h"
 
 #include "nn/arithmetic.h"
+#include "nn/sequence.h"
 #include "ops/onnx/common.h"
 
 namespace foothill::onnx {
@@ -45,7 +46,6 @@ Value tensor_scatter(Value cache, Value update, OptionalValue starts, int64_t ax
   ir::Builder& builder = cache.builder();
   const bool wraps = choice<bool>("mode", mode, {{"linear", false}, {"circular", true}});
   axis = ir::normalize_axis(axis, cache.rank());
-  if (axis == 0) fail("axis 0 is the batch", "name the axis of the sequence");
   require_rank(update, cache.rank(), "update");
   for (int64_t other = 0; other < cache.rank(); ++other) {
     builder.require(
@@ -55,14 +55,10 @@ Value tensor_scatter(Value cache, Value update, OptionalValue starts, int64_t ax
               format("give it the cache's shape, or make it shorter along axis {}", axis)};
         });
   }
-  Value positions = builder.iota(update.shape(), coordinates_of(update.shape())[axis]);
-  if (starts) {
-    Shape per_row(cache.rank(), 1);
-    per_row[0] = update.dim(0);
-    positions = positions + reshape(cast(*starts, DType::kI64), per_row);
-  }
+  Value positions = nn::counting(builder, update.dim(axis));
+  if (starts) positions = positions + reshape(cast(*starts, DType::kI64), {update.dim(0), 1});
   if (wraps) positions = nn::floor_modulo(positions, builder.dim(cache.dim(axis)));
-  return nn::scatter_elements(cache, positions, update, axis, {}, nn::Negative::kIsOutside);
+  return nn::update_cache(cache, update, axis, nn::counting(builder, update.dim(0)), positions);
 }
 
 const OpFamily kScatter([](OpList& ops) {
