@@ -313,6 +313,9 @@ class Converter {
     result.attributes = convert_attributes(op, captures, depth_);
     if (!by_position) convert_formats(node, result);
     if (op.type == kVariableOp) result.declared = declared_variable(op);
+    if (op.type == "TransData" && op.outputs.size() > 0 && op.outputs.at(0).described) {
+      result.declared = to_spec(op.outputs.at(0).desc);  // It says how much of src is padding.
+    }
     for (const GraphNode* const before : node.control_inputs) {
       if (!is_data(*before)) result.control_inputs.push_back(before->op->name);
     }

@@ -59,6 +59,19 @@ const OpFamily kGathers([](OpList& ops) {
       .lower([](Value x, Value index, int64_t axis) {
         return nn::gather_elements(x, index, axis, Negative::kIsOutside);
       });
+  define_unary(ops, "GatherD", kSelectionOps,
+               "GatherElements with the axis as an input. The attribute `dim` may only repeat it.")
+      .input("dim", kIndices)
+      .input("index", kIndices)
+      .attr("dim", 0)
+      .lower([](Value x, Value dim, Value index, int64_t repeated) {
+        const int64_t axis = ir::normalize_axis(single_axis(dim), x.rank());
+        if (repeated != 0 && ir::normalize_axis(repeated, x.rank()) != axis) {
+          fail(format("the input dim is {}, but the attribute is {}", axis, repeated),
+               "make the two agree");
+        }
+        return nn::gather_elements(x, index, axis, Negative::kIsOutside);
+      });
   define_unary(ops, "GatherNd", kSelectionOps,
                "The slices of x at the coordinates in the last axis of `indices`.")
       .input("indices", kIndices)
@@ -75,6 +88,14 @@ const OpFamily kGathers([](OpList& ops) {
       .attr("axis", -1)
       .lower([](Value x, Value depth, Value on, Value off, int64_t axis) {
         return nn::one_hot(x, as_size(depth, "depth"), on, off, axis, Negative::kIsOutside);
+      });
+  define_unary(ops, "OneHotD", kSelectionOps, "OneHot with the depth as an attribute.", kIntegers)
+      .input("on_value")
+      .input("off_value")
+      .required_attr<int64_t>("depth")
+      .attr("axis", -1)
+      .lower([](Value x, Value on, Value off, int64_t depth, int64_t axis) {
+        return nn::one_hot(x, depth, on, off, axis, Negative::kIsOutside);
       });
 });
 

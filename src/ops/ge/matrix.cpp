@@ -1,24 +1,15 @@
 // Matrix products, and parts of matrices.
 #include "nn/shape.h"
 #include "nn/slice.h"
-#include "ops/ge/common.h"
+#include "ops/ge/products.h"
 
 namespace foothill::ops::ge {
 namespace {
 
 using OptionalValue = std::optional<Value>;
 
-Value factor(Value x, bool transposed) {
-  if (transposed && x.rank() > 1) x = nn::swap_last_axes(x);
-  return plain_type(x.dtype()) == DType::kI8 ? cast(x, DType::kI32) : widen(x);
-}
-
 Value batch_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, bool transpose_x2) {
-  check_same_type(x1, x2);
-  Value result = matmul(factor(x1, transpose_x1), factor(x2, transpose_x2));
-  // A half-precision product may have a float32 bias, and is rounded once, after it.
-  if (bias) result = result + broadcast_to(widen(*bias), result.shape());
-  return is_half(x1.dtype()) ? cast(result, x1.dtype()) : result;
+  return rounded_product(wide_product(x1, x2, bias, transpose_x1, transpose_x2), x1.dtype());
 }
 
 Value matrix_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, bool transpose_x2) {
@@ -32,10 +23,7 @@ Value matrix_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, 
 template <auto kProduct>
 Value without_offsets(Value x1, Value x2, OptionalValue bias, OptionalValue offset_w,
                       bool transpose_x1, bool transpose_x2, int64_t offset_x) {
-  if (offset_w || offset_x != 0) {
-    fail_unsupported("the quantisation offsets offset_w and offset_x are not supported",
-                     "cast the inputs to int32 and subtract their offsets first");
-  }
+  refuse_offsets(offset_w, offset_x);
   return kProduct(x1, x2, bias, transpose_x1, transpose_x2);
 }
 

@@ -8,17 +8,41 @@ namespace {
 
 using nn::PadMode;
 
-// Paired sizes go before0, after0, before1, ...; otherwise all those before come first.
-Value pad(Value x, Value paddings, PadMode mode, std::optional<Value> fill = {},
-          bool paired = true) {
-  const Exprs sizes = as_sizes(paddings);
+struct Widths {
   Exprs before;
   Exprs after;
+};
+
+// Paired sizes go before0, after0, before1, ...; otherwise all those before come first.
+Widths widths_of(const Exprs& sizes, bool paired = true) {
+  Widths widths;
   for (size_t i = 0; i < sizes.size(); ++i) {
     const bool is_before = paired ? i % 2 == 0 : i < sizes.size() / 2;
-    (is_before ? before : after).push_back(sizes[i]);
+    (is_before ? widths.before : widths.after).push_back(sizes[i]);
   }
-  return nn::pad(x, before, after, mode, fill);
+  return widths;
+}
+
+Value pad(Value x, Value paddings, PadMode mode, std::optional<Value> fill = {},
+          bool paired = true) {
+  const Widths widths = widths_of(as_sizes(paddings), paired);
+  return nn::pad(x, widths.before, widths.after, mode, fill);
+}
+
+Value pad_by_rows(Value x, const std::vector<Ints>& rows) {
+  Widths widths;
+  for (const Ints& row : rows) {
+    if (row.size() != 2) fail(format("paddings has the row {}", row), "give each row two sizes");
+    widths.before.emplace_back(row[0]);
+    widths.after.emplace_back(row[1]);
+  }
+  return nn::pad(x, widths.before, widths.after, PadMode::kConstant);
+}
+
+Value pad_gradient(Value dy, Value paddings, PadMode mode, bool paired = true) {
+  if (mode == PadMode::kConstant) fail_choice("mode", "constant", "reflect or edge");
+  const Widths widths = widths_of(as_sizes(paddings), paired);
+  return nn::fold_padding(dy, widths.before, widths.after, mode);
 }
 
 PadMode pad_mode(const std::string& mode) {
@@ -59,6 +83,27 @@ const OpFamily kPads([](OpList& ops) {
       .required_attr<std::string>("mode")
       .lower([](Value x, Value paddings, const std::string& mode) {
         return pad(x, paddings, mirror_mode(mode));
+      });
+  define_unary(ops, "PadD", kPadOps, "Pad with the paddings as an attribute.")
+      .required_attr<std::vector<Ints>>("paddings")
+      .lower(pad_by_rows);
+
+  define_unary(
+      ops, "PadV3Grad", kPadOps,
+      "The gradient of PadV3 with a reflection or the edge, where x is that of its result.",
+      kNumbers | kComplex)
+      .input("paddings", kIndices)
+      .attr("mode", "reflect")
+      .attr("paddings_contiguous", true)
+      .lower([](Value x, Value paddings, const std::string& mode, bool paired) {
+        return pad_gradient(x, paddings, pad_mode(mode), paired);
+      });
+  define_unary(ops, "MirrorPadGrad", kArrayOps,
+               "The gradient of MirrorPad, where x is that of its result.", kNumbers | kComplex)
+      .input("paddings", kIndices)
+      .required_attr<std::string>("mode")
+      .lower([](Value x, Value paddings, const std::string& mode) {
+        return pad_gradient(x, paddings, mirror_mode(mode));
       });
 });
 

@@ -31,6 +31,10 @@ Value reshape_axes(Value x, Value shape, int64_t first, int64_t count) {
   return nn::reshape_inferring(x, sizes, nn::Zero::kCopiesIfItFits);
 }
 
+Value squeeze_axes(Value x, const Ints& axes) {
+  return axes.empty() ? nn::squeeze_all(x) : squeeze(x, axes);
+}
+
 Value permute(Value x, const Ints& order) {
   Ints permutation;
   for (const int64_t axis : order) permutation.push_back(ir::normalize_axis(axis, x.rank()));
@@ -67,6 +71,16 @@ void define_queries(OpList& ops) {
   define_unary(ops, "Shape", kArrayOps, "The sizes of x, as a vector.")
       .attr("dtype", kGeInt32)
       .lower([](Value x, int64_t dtype) { return x.builder().dims(x.shape(), size_type(dtype)); });
+  define(ops, "ShapeN", kArrayOps, "The Shape of each input.")
+      .dynamic_input("x")
+      .dynamic_output("y")
+      .attr("dtype", kGeInt32)
+      .lower([](const Values& inputs, int64_t dtype) {
+        Values shapes;
+        for (const Value x : inputs)
+          shapes.push_back(x.builder().dims(x.shape(), size_type(dtype)));
+        return shapes;
+      });
   define_unary(ops, "Size", kArrayOps, "The number of elements of x.")
       .attr("dtype", kGeInt32)
       .lower([](Value x, int64_t dtype) { return x.builder().dim(x.count(), size_type(dtype)); });
@@ -86,13 +100,25 @@ void define_reshapes(OpList& ops) {
   define_unary(ops, "Squeeze", kArrayOps,
                "Removes the given axes of size 1, or all of them if none is given.")
       .attr("axis", Ints{})
-      .lower([](Value x, const Ints& axes) {
-        return axes.empty() ? nn::squeeze_all(x) : squeeze(x, axes);
+      .lower(squeeze_axes);
+  define_unary(ops, "SqueezeV2", kArrayOps, "The same as Squeeze.")
+      .attr("axis", Ints{})
+      .lower(squeeze_axes);
+  define_unary(ops, "SqueezeV3", kArrayOps, "Squeeze with the axes as an input.")
+      .optional_input("axes", kIndices)
+      .lower([](Value x, std::optional<Value> axes) {
+        return squeeze_axes(x, axes ? require_ints(*axes) : Ints{});
       });
   define_unary(ops, "Unsqueeze", kArrayOps,
                "Inserts axes of size 1, at these positions of the result.")
       .attr("axes", Ints{})
       .lower(ir::unsqueeze);
+  define_unary(ops, "UnsqueezeV2", kArrayOps, "Unsqueeze, whose attribute is here called `axis`.")
+      .attr("axis", Ints{})
+      .lower(ir::unsqueeze);
+  define_unary(ops, "UnsqueezeV3", kArrayOps, "Unsqueeze with the axes as an input.")
+      .input("axes", kIndices)
+      .lower([](Value x, Value axes) { return unsqueeze(x, require_ints(axes)); });
   define_unary(ops, "ExpandDims", kArrayOps, "Inserts one axis of size 1.")
       .input("axis", kIndices)
       .lower([](Value x, Value axis) { return unsqueeze(x, {single_axis(axis)}); });

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "nn/shape.h"
 #include "ops/ge/common.h"
 
 namespace foothill::ops::ge {
@@ -79,7 +80,8 @@ Subscripts decode(const Exprs& begins, const Exprs& ends, const Exprs& strides,
   return subscripts;
 }
 
-Value apply_subscripts(Value x, const Subscripts& subscripts) {
+// How many axes of x an ellipsis stands for.
+int64_t skipped_axes(Value x, const Subscripts& subscripts) {
   const auto count_of = [&](Kind kind) {
     return std::ranges::count(subscripts, kind, &Subscript::kind);
   };
@@ -89,6 +91,11 @@ Value apply_subscripts(Value x, const Subscripts& subscripts) {
     fail(format("{} is sliced along {} axes", x, x.rank() - skipped),
          "give at most one entry for each axis");
   }
+  return skipped;
+}
+
+Value apply_subscripts(Value x, const Subscripts& subscripts) {
+  const int64_t skipped = skipped_axes(x, subscripts);
   int64_t axis = 0;
   for (const Subscript& subscript : subscripts) {
     switch (subscript.kind) {
@@ -107,6 +114,35 @@ Value apply_subscripts(Value x, const Subscripts& subscripts) {
     }
   }
   return x;
+}
+
+// The way back: zeros in the shape of x, with `values` where the subscripts point.
+Value spread_over(Value x, const Subscripts& subscripts, Value values, std::string_view name) {
+  values = nn::with_shape(values, apply_subscripts(x, subscripts).shape(), name);
+  std::vector<nn::Stride> strides;
+  for (const Expr& size : x.shape()) strides.push_back({0, size});
+  int64_t axis = 0;
+  for (const Subscript& subscript : subscripts) {
+    if (subscript.kind == Kind::kEllipsis) axis += skipped_axes(x, subscripts);
+    if (subscript.kind == Kind::kIndex) {
+      const Expr at = subscript.begin.value_or(0);
+      strides[axis] = {at + is_less(at, 0) * x.dim(axis), 1};
+      ++axis;
+    } else if (subscript.kind == Kind::kRange) {
+      strides[axis] = nn::strided_range(x, axis, subscript.begin, subscript.end, subscript.stride);
+      ++axis;
+    }
+  }
+  return nn::spread_slice(values, x.shape(), strides);
+}
+
+Value assign_slice(Value x, const Subscripts& subscripts, Value values) {
+  check_same_type(x, values);
+  const ir::Shape shape = apply_subscripts(x, subscripts).shape();
+  const Value is_assigned =
+      spread_over(x, subscripts, x.builder().full(DType::kBool, shape, 1), "the mask");
+  return select(is_assigned, spread_over(x, subscripts, broadcast_to(values, shape), "input_value"),
+                x);
 }
 
 // A subscript for every axis, from those for `axes`.
@@ -143,7 +179,44 @@ OpBuilder with_masks(OpBuilder op) {
       .attr("shrink_axis_mask", 0);
 }
 
+void define_inverses(OpList& ops) {
+  with_masks(define(ops, "StridedSliceGrad", kSelectionOps,
+                    "The gradient of StridedSlice: zeros of `shape`, with dy in the slice."))
+      .input("shape", kIndices)
+      .input("begin", kIndices)
+      .input("end", kIndices)
+      .input("strides", kIndices)
+      .input("dy")
+      .output("output")
+      .lower([](Value shape, Value begin, Value end, Value strides, Value dy, int64_t begin_mask,
+                int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask,
+                int64_t shrink_axis_mask) {
+        ir::Builder& builder = dy.builder();
+        const Value x =
+            builder.full(dy.dtype(), nn::checked_sizes(builder, as_sizes(shape), "the shape"), 0);
+        const Masks masks = {begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask};
+        return spread_over(x, decode(as_sizes(begin), as_sizes(end), as_sizes(strides), masks), dy,
+                           "dy");
+      });
+  with_masks(define(ops, "StridedSliceAssign", kSelectionOps,
+                    "Assigns `input_value`, which is broadcast, to a StridedSlice of `var`."))
+      .input("var")
+      .input("begin", kIndices)
+      .input("end", kIndices)
+      .input("strides", kIndices)
+      .input("input_value")
+      .output("var")
+      .lower([](Value var, Value begin, Value end, Value strides, Value values, int64_t begin_mask,
+                int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask,
+                int64_t shrink_axis_mask) {
+        const Masks masks = {begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask};
+        return assign_slice(var, decode(as_sizes(begin), as_sizes(end), as_sizes(strides), masks),
+                            values);
+      });
+}
+
 const OpFamily kSlices([](OpList& ops) {
+  define_inverses(ops);
   define_unary(ops, "Slice", kSelectionOps,
                "`size` elements from `offsets` along each axis. A size of -1 runs to the end.")
       .input("offsets", kIndices)
@@ -183,6 +256,27 @@ const OpFamily kSlices([](OpList& ops) {
         return strided_slice(
             x, begin, end, axes, strides,
             {begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask});
+      });
+  define_unary(ops, "StridedSliceV3", kSelectionOps, "StridedSliceV2 without masks: ONNX's Slice.")
+      .input("begin", kIndices)
+      .input("end", kIndices)
+      .optional_input("axes", kIndices)
+      .optional_input("strides", kIndices)
+      .lower([](Value x, Value begin, Value end, std::optional<Value> axes,
+                std::optional<Value> strides) {
+        return strided_slice(x, begin, end, axes, strides, {});
+      });
+  with_masks(define_unary(ops, "StridedSliceD", kSelectionOps,
+                          "StridedSlice with the bounds and strides as attributes.")
+                 .required_attr<Ints>("begin")
+                 .required_attr<Ints>("end")
+                 .required_attr<Ints>("strides"))
+      .lower([](Value x, const Ints& begin, const Ints& end, const Ints& strides,
+                int64_t begin_mask, int64_t end_mask, int64_t ellipsis_mask, int64_t new_axis_mask,
+                int64_t shrink_axis_mask) {
+        const Masks masks = {begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask};
+        return apply_subscripts(
+            x, decode(ir::to_shape(begin), ir::to_shape(end), ir::to_shape(strides), masks));
       });
 });
 
