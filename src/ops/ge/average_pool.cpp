@@ -35,7 +35,7 @@ Value caffe_pool(const OpContext& context, Value x, int64_t mode, bool is_global
                          .ceil_mode = rounds_down == 0,
                          .dilations = {dilation[0], dilation[2]},
                          .is_global = is_global});
-  if (x.dtype() == DType::kI8) x = cast(x, DType::kI32);
+  if (plain_type(x.dtype()) == DType::kI8) x = cast(x, DType::kI32);
   return mode == 0 ? pool.maximum(x) : pool.average(x, {.counts_padding = true});
 }
 

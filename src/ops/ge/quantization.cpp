@@ -136,7 +136,7 @@ Values dynamic_quant(Value x, OptionalValue smooth, OptionalValue group_index, i
 
 Value dequantize_range(Value x, Value low, Value high, const std::string& mode) {
   const Range codes = ir::integer_range(x.dtype());
-  const DType wide = x.dtype() == DType::kI32 ? DType::kF64 : DType::kF32;
+  const DType wide = plain_type(x.dtype()) == DType::kI32 ? DType::kF64 : DType::kF32;
   x = cast(x, wide);
   low = cast(nn::as_scalar(low, "min_range"), wide);
   high = cast(nn::as_scalar(high, "max_range"), wide);

@@ -20,8 +20,9 @@ Value integer_product(Value x1, Value x2, Value scale, OptionalValue offset, Opt
                             product_operand(oriented(x2, transpose_x2)));
   const Value y = plus(rescaled(sums, unless_empty(bias), scale, unless_empty(row_scale)),
                        unless_empty(offset));
-  return dtype == DType::kI8 ? nn::to_codes(plus(y, packed_offset(scale)), std::nullopt, dtype)
-                             : cast(y, dtype);
+  return plain_type(dtype) == DType::kI8
+             ? nn::to_codes(plus(y, packed_offset(scale)), std::nullopt, dtype)
+             : cast(y, dtype);
 }
 
 Value weight_only_product(Value x, Value weight, Value scale, OptionalValue offset,

@@ -53,7 +53,7 @@ Value resize_nearest(const OpContext& context, Value x, Value size, bool align_c
 template <Interpolation kInterpolation>
 Value interpolate(const OpContext& context, Value x, Value size, bool align_corners,
                   bool half_pixel, DType dtype) {
-  if (!is_float(dtype) && dtype != DType::kU8) {
+  if (!is_float(dtype) && plain_type(dtype) != DType::kU8) {
     fail(format("dtype is {}", dtype), "use a float type or uint8");
   }
   const Resizing to(context, kInterpolation == Interpolation::kCubic ? "images" : "x",
