@@ -11,6 +11,11 @@ bool has_declared_sizes(const graph::Input& declared, const Tensor& input) {
 
 }  // namespace
 
+void check_alignment(const graph::Input& declared, const Tensor& input) {
+  if (!declared.is_reference || input.size() == 0 || is_aligned(input)) return;
+  fail("it is a RefData, but its memory is misaligned", "align it to its elements");
+}
+
 // What the last run left, or nothing while another run has that.
 class GraphRunner::Loan {
  public:

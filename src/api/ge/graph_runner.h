@@ -39,6 +39,9 @@ size_t for_each_input(const graph::Graph& graph, const std::vector<ge::Tensor>& 
   return count;
 }
 
+// A misaligned input is copied, so it cannot be one that the graph updates in place.
+void check_alignment(const graph::Input& declared, const Tensor& input);
+
 // Thread-safe. It keeps the model, shapes and descriptions of the last run, because finding and
 // making them again takes longer than a small graph does. It keeps none of the client's bytes.
 class GraphRunner {

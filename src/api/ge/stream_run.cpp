@@ -14,9 +14,11 @@ using Specs = std::vector<graph::TensorSpec>;
 
 Tensors share_inputs(const graph::Graph& graph, const std::vector<ge::Tensor>& inputs) {
   Tensors shared;
-  for_each_input(
-      graph, inputs, [&](size_t, const ge::Tensor& input) { shared.push_back(share(input)); },
-      [&](size_t) { shared.emplace_back(); });
+  const auto given = [&](size_t i, const ge::Tensor& input) {
+    const Tensor& tensor = shared.emplace_back(share(input));
+    if (i < graph.inputs.size()) check_alignment(graph.inputs[i], tensor);
+  };
+  for_each_input(graph, inputs, given, [&](size_t) { shared.emplace_back(); });
   return shared;
 }
 
@@ -78,8 +80,9 @@ Tensor place(const StreamRun& run, size_t position, const Buffer& supplied, DTyp
 }
 
 // For sizes that depend on data, which only the run finds.
-Tensors run_now(const StreamRun& run, const Tensors& inputs, const std::vector<Buffer>& supplied) {
+Tensors run_now(const StreamRun& run, const Tensors& inputs, std::vector<Buffer> supplied) {
   Tensors results = run.model->run(aligned(inputs));
+  supplied.resize(results.size());  // What feeds a Save node comes after the outputs.
   for (size_t i = 0; i < results.size(); ++i) {
     if (!supplied[i].data && !run.allocator) continue;
     const Tensor result = results[i];
@@ -105,9 +108,9 @@ Tensors enqueue(const StreamRun& run, const std::vector<ge::Tensor>& given,
     run.stream->end().wait();
     specs = run.model->output_specs(aligned(inputs));
   }
-  if (!std::ranges::all_of(specs, has_fixed_sizes)) {
+  if (specs.size() != supplied.size() || !std::ranges::all_of(specs, has_fixed_sizes)) {
     run.stream->end().wait();
-    return run_now(run, inputs, supplied);
+    return run_now(run, inputs, std::move(supplied));
   }
   Tensors outputs;
   for (size_t i = 0; i < specs.size(); ++i) {

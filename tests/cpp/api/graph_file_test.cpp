@@ -128,6 +128,23 @@ TEST_F(GraphFiles, ADoubleAndAnUnknownRankSurvive) {
   expect_failure(session.GetCompiledGraphSummary(last_id)->GetOutputShapes(shapes), {"rank"});
 }
 
+TEST_F(GraphFiles, SubgraphsComeBackInOrder) {
+  const op::Data x = input("x");
+  Operator owner("owner", "NotImplemented");
+  owner.AddControlInput(x).SubgraphRegister("branches", /*dynamic=*/true);
+  owner.SubgraphCountRegister("branches", 2);
+  owner.SetSubgraphBuilder("branches", 0, halves);
+  owner.SetSubgraphBuilder("branches", 1, [] {  // It has the name of the graph around it.
+    const op::Data y = input("y");
+    return graph_of({y}, {op::Neg().set_input_x(y)});
+  });
+  std::vector<GraphPtr> branches;
+  saved_and_loaded(graph_of({x}, {x})).GetDirectNode().at(1).GetALLSubgraphs(branches);
+  ASSERT_EQ(branches.size(), 2);
+  EXPECT_EQ(branches[0]->GetName(), "halves");
+  EXPECT_THAT(elements(run(*branches[1], {floats({1})})[0]), ElementsAre(-1));
+}
+
 TEST_F(GraphFiles, AMistakeIsNotLostBySaving) {
   const op::Data x = input("x");
   auto negated = op::Neg("n").set_input_x(x, "z");
