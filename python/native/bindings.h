@@ -18,6 +18,7 @@ namespace nb = nanobind;
 void bind_graphs(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_addresses(nb::module_& module);
 
 // `ge.graph.Graph`: immutable, so that sessions, models and attributes can share it.
 struct GraphHandle {

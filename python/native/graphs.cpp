@@ -61,6 +61,12 @@ struct Draft {
       throw;
     }
   }
+  // Of the last input. Sizes that vary and have the same name are compiled as one.
+  void name_sizes(const graph::Strings& names) {
+    auto& dims = graph.inputs.back().spec.dims;
+    if (!dims || dims->size() != names.size()) fail_internal("each size needs a name");
+    for (size_t axis = 0; axis < names.size(); ++axis) (*dims)[axis].name = names[axis];
+  }
   void add_constant(const std::string& name, const Tensor& value) {
     graph.constants.push_back({name, value});
   }
@@ -72,7 +78,11 @@ struct Draft {
     node.attributes = attributes.values;
     graph.nodes.push_back(std::move(node));
   }
-  // These three add to the last node.
+  // These four add to the last node.
+  void set_domain(const std::string& domain, int64_t version) {
+    graph.nodes.back().domain = domain;
+    graph.nodes.back().version = version;
+  }
   void set_formats(const std::map<std::string, int64_t>& inputs,
                    const std::map<std::string, int64_t>& outputs) {
     const auto named = [](const std::map<std::string, int64_t>& numbers) {
@@ -136,6 +146,8 @@ void bind_graphs(nb::module_& module) {
   nb::class_<Draft>(module, "Draft")
       .def(nb::init<>())
       .def("add_input", &Draft::add_input)
+      .def("name_sizes", &Draft::name_sizes)
+      .def("set_domain", &Draft::set_domain)
       .def("add_constant", &Draft::add_constant)
       .def("add_node", &Draft::add_node)
       .def("set_formats", &Draft::set_formats)

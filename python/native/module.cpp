@@ -44,6 +44,7 @@ void bind(nb::module_& module) {
   bind_graphs(module);
   bind_operators(module);
   bind_models(module);
+  bind_addresses(module);
 }
 
 }  // namespace

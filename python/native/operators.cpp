@@ -126,6 +126,10 @@ void bind_operators(nb::module_& module) {
     const graph::OpDefPtr def = graph::find_op(graph::kGeDomain, type);
     return def && def->lowering ? nb::cast(OpHandle{def}) : nb::none();
   });
+  module.def("find_in_domain", [](std::string_view domain, std::string_view type, int64_t version) {
+    const graph::OpDefPtr def = graph::find_op(domain, type, version);
+    return def ? nb::cast(OpHandle{def}) : nb::none();
+  });
   module.def("built_in_types", [] {
     graph::Strings types;
     for (const graph::OpDefPtr& def : graph::all_ops()) {
