@@ -15,6 +15,26 @@ CATALOGUE = next((path for path in CATALOGUES if path.exists()), None)
 OUR_OWN_OPERATORS = {"ConstLike"}
 TYPE_NAMES = {"float": "float32", "double": "float64", "bf16": "bfloat16", "undefined": None}
 
+INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+COMPLEX = {"complex32", "complex64", "complex128"}
+REALS = INTEGERS | {"float16", "bfloat16", "float32", "float64"}
+# What the catalogue's shorthands stand for, but for quantised types, strings and handles.
+SHORTHANDS = {
+    "IndexNumberType": {"int32", "int64"},
+    "SignedDataType": {name for name in INTEGERS if name[0] == "i"},
+    "UnsignedDataType": {name for name in INTEGERS if name[0] == "u"},
+    "IntegerDataType": INTEGERS,
+    "FLOAT": {"float16", "bfloat16", "float32"},
+    "FloatingDataType": {"float16", "float32", "float64"},
+    "ComplexDataType": COMPLEX,
+    "UnaryDataType": REALS - INTEGERS | COMPLEX,
+    "RealNumberType": REALS,
+    "NumberType": REALS | COMPLEX,
+    "BasicType": REALS | COMPLEX,
+    "OrdinaryType": REALS | COMPLEX | {"bool"},
+    "ALL": REALS | COMPLEX | {"bool"},
+}
+
 
 @pytest.fixture(scope="module")
 def ours():
@@ -98,6 +118,20 @@ def test_prototypes_match_the_catalogue_but_for_the_newer_forms(ours, theirs):
         if {clause[0] for clause in changed} != listed.get(name, set())
     }
     assert not wrong, "list each newer form in docs/operators.md: | `Op` | `port`, `attr` | how |"
+
+
+def test_inputs_take_every_listed_type_unless_the_entry_refuses_it(ours, theirs):
+    missing = {}
+    for name in ours.keys() & theirs.keys():
+        taken = {port["name"]: set(port["dtypes"]) for port in ours[name]["inputs"]}
+        refusals = ours[name]["doc"].partition("Refuses")[2]
+        for port in theirs[name]["inputs"]:
+            listed = [SHORTHANDS.get(item, {type_name(item)}) for item in port["dtypes"]]
+            wanted = set().union(*listed) & SHORTHANDS["ALL"]
+            lacking = wanted - taken.get(port["name"], wanted)
+            if lacking := {kind for kind in lacking if kind.rstrip("123468") not in refusals}:
+                missing[name, port["name"]] = sorted(lacking)
+    assert not missing
 
 
 @pytest.mark.xfail(strict=True, raises=AssertionError, reason="some operators are not written yet")
