@@ -19,7 +19,7 @@ _QUANTISED = ("qint8", "qint16", "qint32", "quint8", "quint16")
 
 
 def name_of(dtype: DType) -> str:
-    return str((dtype.metadata or {}).get("ge", dtype.name))
+    return dtype.name if dtype.metadata is None else str(dtype.metadata.get("ge", dtype.name))
 
 
 def dtype_named(name: str) -> DType:
