@@ -1,4 +1,6 @@
-"""Attention. The reference takes one head of one sequence at a time, as [B, N, S, D]."""
+"""Attention. The reference takes its tensors as [B, N, S, D]."""
+
+import itertools
 
 import numpy as np
 from scipy import special
@@ -20,23 +22,21 @@ def qkv(dtype=np.float32, queries=3):
 
 
 def attend(q, k, v, bias=0, sees=None, lengths=None, sinks=None, adjust=None):
-    """The result, and the softmax's maximum and sum. `sees` takes (batch, query, key, lengths)."""
-    y = np.zeros((*q.shape[:3], v.shape[3]))
-    largest, total = np.full((*q.shape[:3], 1), -np.inf), np.zeros((*q.shape[:3], 1))
-    bias = np.broadcast_to(bias, (*q.shape[:3], k.shape[2]))
-    for at in np.ndindex(q.shape[:3]):
-        b, head, i = at
-        m, n = (q.shape[2], k.shape[2]) if lengths is None else (lengths[0][b], lengths[1][b])
-        seen = [j for j in range(n) if i < m and (sees is None or sees(b, i, j, n - m))]
-        if not seen:
-            continue
-        own = b, head * k.shape[1] // q.shape[1], seen
-        scores = k[own].astype(float) @ q[at].astype(float) * SCALE + bias[at][seen]
-        scores = scores if sinks is None else np.append(scores, sinks[head])
-        largest[at], total[at] = scores.max(), np.exp(scores - scores.max()).sum()
-        p = special.softmax(scores)[: len(seen)]
-        y[at] = (adjust(p, at) if adjust else p) @ v[own].astype(float)
-    return y, largest, total
+    """The result, and the softmax's maximum and sum. `sees` is as in SPARSE."""
+    batch, heads, queries, _ = q.shape
+    visible = np.zeros((batch, 1, queries, k.shape[2]), bool)
+    for b in range(batch):
+        m, n = visible.shape[2:] if lengths is None else (lengths[0][b], lengths[1][b])
+        for i, j in itertools.product(range(m), range(n)):
+            visible[b, 0, i, j] = sees is None or sees(b, i, j, n - m)
+    k, v = (np.nan_to_num(x.astype(float)).repeat(heads // x.shape[1], 1) for x in (k, v))
+    scores = np.where(visible, q.astype(float) @ k.swapaxes(2, 3) * SCALE + bias, -np.inf)
+    sinks = -np.inf if sinks is None else sinks[:, None, None]
+    largest = np.maximum(scores.max(3, keepdims=True), sinks)
+    shift = np.where(np.isinf(largest), 0, largest)
+    total = np.exp(scores - shift).sum(3, keepdims=True) + np.exp(sinks - shift)
+    p = np.exp(scores - shift) / np.maximum(total, 1)
+    return (adjust(p) if adjust else p) @ v, largest, total
 
 
 def laid_out(x, layout, lengths=None):
@@ -171,7 +171,7 @@ def decoding_cases(name):
 
 def integer_cases(name):
     q, k, v = codes(2, 4, 1, 4), codes(2, 2, 5, 4), codes(2, 2, 5, 2)
-    y, *rest = attend(q / 16, k, v, adjust=lambda p, at: np.rint(p * 127))
+    y, *rest = attend(q / 16, k, v, adjust=lambda p: np.rint(p * 127))
     prefix = "deq" if name == "PromptFlashAttention" else "dequant"
     given = {f"{prefix}_scale1": packed(np.float32([1 / 16])), "quant_scale1": np.float32([127])}
     given[f"{prefix}_scale2"] = packed(np.float32([1 / 128]))
@@ -286,7 +286,7 @@ def training_examples(name):
         "BNSD",
         np.float16,
         given | {"q_start_idx": np.int64([0])},
-        {"adjust": lambda p, at: p * kept[at] * 2},
+        {"adjust": lambda p: p * kept * 2},
     )
     given = {
         "actual_seq_qlen": np.cumsum(QUERY_LENGTHS),
