@@ -5,6 +5,7 @@
 #include "nn/checks.h"
 #include "nn/cumulative.h"
 #include "nn/indexing.h"
+#include "nn/sequence.h"
 #include "nn/shape.h"
 #include "nn/slice.h"
 
@@ -27,12 +28,6 @@ Value masked(Value x, Value keep) {
 
 }  // namespace
 
-Value numbered(ir::Builder& builder, const Expr& count, int64_t unit_axes) {
-  Shape shape(1 + unit_axes, 1);
-  shape[0] = count;
-  return builder.iota(shape, coordinates_of(shape)[0]);
-}
-
 RowGroups RowGroups::from_ends(Value ends, const Expr& rows, std::string_view name) {
   ir::Builder& builder = ends.builder();
   ends = as_vector(ends);
@@ -40,7 +35,7 @@ RowGroups RowGroups::from_ends(Value ends, const Expr& rows, std::string_view na
     return padded_view(v, v.shape(), {coordinates_of(v.shape())[0] - 1},
                        builder.scalar(DType::kI64, 0));
   };
-  require_each((before(ends) <= ends) & (ends <= builder.dim(rows)), [&] {
+  require_all((before(ends) <= ends) & (ends <= builder.dim(rows)), [&] {
     return Problem{
         format("{} gives a group a negative size, or more than {} rows in all", name, rows),
         "check whether it should hold the groups' sizes or their running totals"};
@@ -55,7 +50,7 @@ RowGroups RowGroups::from_sizes(Value sizes, const Expr& rows, std::string_view 
 }
 
 Value RowGroups::groups_passed() const {
-  const Value passed = starts_ + sizes_ <= numbered(starts_.builder(), rows_, 1);
+  const Value passed = starts_ + sizes_ <= unsqueeze(counting(starts_.builder(), rows_), {1});
   return reduce_sum(cast(passed, DType::kI64), {1});
 }
 
@@ -72,7 +67,7 @@ Value RowGroups::spread(Value x) const {
 }
 
 Value RowGroups::without_spare_rows(Value x) const {
-  return masked(x, numbered(x.builder(), rows_) < reduce_sum(sizes_, {0}));
+  return masked(x, counting(x.builder(), rows_) < reduce_sum(sizes_, {0}));
 }
 
 Values RowGroups::split(Value x, int64_t axis) const {
@@ -88,7 +83,7 @@ Values RowGroups::split(Value x, int64_t axis) const {
 Value RowGroups::padded(Value x) const {
   // `packed` needs a row to read, even when every group is empty.
   const Expr longest = max(as_sizes(reduce_max(sizes_, {0}))[0], min(rows_, 1));
-  const Value place = numbered(x.builder(), longest);
+  const Value place = counting(x.builder(), longest);
   const Value is_real = place < unsqueeze(sizes_, {1});
   const Value row = select(is_real, unsqueeze(starts_, {1}) + place, 0);
   return masked(take(x, row, 0, Negative::kIsOutside), is_real);
@@ -97,7 +92,7 @@ Value RowGroups::padded(Value x) const {
 Value RowGroups::packed(Value x) const {
   ir::Builder& builder = x.builder();
   const Value place =
-      clip(numbered(builder, rows_) - spread(starts_), 0, builder.dim(x.dim(1) - 1));
+      clip(counting(builder, rows_) - spread(starts_), 0, builder.dim(x.dim(1) - 1));
   const Value coordinates = stack({group_of_rows(), place}, 1);
   return without_spare_rows(gather_nd(x, coordinates, Negative::kIsOutside));
 }

@@ -46,7 +46,4 @@ class RowGroups {
   Expr rows_;
 };
 
-// int64 0, 1, ..., count - 1 along the first axis, followed by `unit_axes` axes of size 1.
-ir::Value numbered(ir::Builder& builder, const Expr& count, int64_t unit_axes = 0);
-
 }  // namespace foothill::nn

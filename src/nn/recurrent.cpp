@@ -1,8 +1,8 @@
 #include "nn/recurrent.h"
 
 #include "nn/activation.h"
-#include "nn/checks.h"
 #include "nn/control_flow.h"
+#include "nn/indexing.h"
 #include "nn/shape.h"
 #include "nn/slice.h"
 
@@ -26,7 +26,7 @@ Value both_biases(const RecurrentLayer& layer) {
 Value active_steps(Value lengths, const Expr& time) {
   ir::Builder& builder = lengths.builder();
   const Value wide = cast(lengths, DType::kI64);
-  require_each((wide >= 0) & (wide <= builder.dim(time)), [&] {
+  require_all((wide >= 0) & (wide <= builder.dim(time)), [&] {
     return Problem{format("a sequence's length is negative or above the input's {} steps", time),
                    "keep every length from 0 to the number of steps"};
   });

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from ge_ops.attention import SCALE, attend, by_name, qkv
-from ge_ops.experts import by_group
-from ge_ops.harness import assert_close, run, sample
+from ge_ops.experts import best, by_group
+from ge_ops.harness import assert_close, run, sample, wide
+from scipy import special
 
 import ge
 from ge.es import GraphBuilder, ops
@@ -102,4 +103,23 @@ def test_one_compilation_serves_a_prompt_and_its_decoding_steps():
         query = Q[:, :, :count]
         expected = attend(query, K, V, 0, lambda b, i, j, gap: j <= i + gap, ([count] * 2, used))[0]
         assert_close(model.run([query, K, V, used])[0], np.float32(expected), 2)
+    assert model.statistics.compilations == 1
+
+
+def test_routing_and_its_inverse_make_a_mixture_of_experts():
+    weight = sample(4, 3, 2)
+    builder = GraphBuilder("mixture")
+    x = builder.create_input(data_type=np.float32, shape=[-1, 3])
+    gates, experts, numbers = ops.MoeGatingTopKSoftmax(ops.MatMul(x, sample(3, 4)), k=2)
+    rows, places, in_order = ops.MoeInitRouting(x, numbers, experts, active_num=100)
+    ends = ops.MoeComputeExpertTokens(in_order, num_experts=4)
+    (products,) = ops.GroupedMatmul([rows], [weight], group_list=ends, split_item=3)
+    builder.set_graph_output(ops.MoeFinalizeRoutingV2(products, places, scales=gates))
+    model = ge.load(builder.build_and_reset())
+    for count in (1, 9, 0):
+        tokens = sample(count, 3)
+        scores = special.softmax(wide(tokens) @ sample(3, 4), 1)
+        np.put_along_axis(scores, best(scores, 4)[:, 2:], 0, 1)
+        expected = np.einsum("te,tk,ekn->tn", scores, tokens, weight)
+        assert_close(model.run([tokens])[0], np.float32(expected), 8)
     assert model.statistics.compilations == 1

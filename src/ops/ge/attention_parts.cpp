@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "nn/checks.h"
-#include "nn/groups.h"
+#include "nn/sequence.h"
 #include "nn/shape.h"
 
 namespace foothill::ops::ge {
@@ -25,7 +25,7 @@ Value along_batch(Value list) { return unsqueeze(list, {1, 2, 3}); }
 
 // Counted from each sequence's first token, along axis 2.
 Value positions(ir::Builder& builder, const Tokens& tokens) {
-  const Value places = unsqueeze(nn::numbered(builder, tokens.size, 1), {0, 1});
+  const Value places = unsqueeze(nn::counting(builder, tokens.size), {0, 1, 3});
   return tokens.starts ? places - along_batch(*tokens.starts) : places;
 }
 

@@ -3,6 +3,7 @@
 #include "nn/checks.h"
 #include "nn/elementwise.h"
 #include "nn/groups.h"
+#include "nn/indexing.h"
 #include "nn/packing.h"
 #include "nn/reduction.h"
 #include "nn/shape.h"
@@ -158,7 +159,7 @@ void check_supported(std::string_view layout, OptionalValue padding_mask, Option
   // Clients pass zeros, which change nothing.
   for (const OptionalValue& start : {query_start, key_start}) {
     if (!start) continue;
-    nn::require_each(equal(*start, 0), [] {
+    nn::require_all(equal(*start, 0), [] {
       return Problem{"q_start_idx or kv_start_idx is not 0", "leave them unconnected"};
     });
   }

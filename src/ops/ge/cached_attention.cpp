@@ -4,6 +4,7 @@
 #include "nn/attention.h"
 #include "nn/checks.h"
 #include "nn/groups.h"
+#include "nn/indexing.h"
 #include "nn/sequence.h"
 #include "nn/shape.h"
 #include "ops/ge/quantized.h"
@@ -22,7 +23,7 @@ Value per_channel(Value parameter, Value x) {
 
 Value checked_lengths(Value list, const Expr& batch, const Expr& most, std::string_view name) {
   const Value lengths = per_sequence(list, batch, name);
-  nn::require_each((lengths >= 0) & (lengths <= list.builder().dim(most)), [&] {
+  nn::require_all((lengths >= 0) & (lengths <= list.builder().dim(most)), [&] {
     return Problem{format("{} has a length that is negative or above {}", name, most),
                    "keep each within the tokens that are given"};
   });
@@ -36,7 +37,7 @@ Tokens padded_tokens(Value x, OptionalValue lengths, OptionalValue padding, std:
   if (!lengths) fail(format("a padding size is given without {}", name), "connect both");
   const Value after = maximum(cast(nn::as_scalar(*padding, "the padding size"), DType::kI64), 0);
   tokens.starts = x.builder().dim(x.dim(2)) - after - *tokens.lengths;
-  nn::require_each(*tokens.starts >= 0, [&] {
+  nn::require_all(*tokens.starts >= 0, [&] {
     return Problem{format("{} and the padding size add up to more than {}", name, x.dim(2)),
                    "lower one of them"};
   });

@@ -3,11 +3,11 @@
 
 #include "nn/activation.h"
 #include "nn/checks.h"
-#include "nn/groups.h"
 #include "nn/indexing.h"
 #include "nn/reduction.h"
 #include "nn/scatter.h"
 #include "nn/selection.h"
+#include "nn/sequence.h"
 #include "nn/shape.h"
 #include "nn/slice.h"
 #include "ops/ge/quantized.h"
@@ -32,7 +32,7 @@ void check_range(std::string_view name, int64_t value, int64_t low, int64_t high
 nn::TopK sorted(Value vector) { return nn::top_k(vector, vector.dim(0), 0, Extreme::kSmallest); }
 
 Value inverse_permutation(Value order) {
-  const Value places = nn::numbered(order.builder(), order.dim(0));
+  const Value places = nn::counting(order.builder(), order.dim(0));
   return nn::scatter_elements(places, order, places, 0, std::nullopt, nn::Negative::kIsOutside);
 }
 
@@ -52,7 +52,7 @@ Values softmax_gating(Value x, OptionalValue finished, int64_t k) {
                      builder.dim(x.dim(-1)), experts);
   }
   const Value rows =
-      transpose(reshape(nn::numbered(builder, experts.count()), {k, product(tokens)}), {1, 0});
+      transpose(reshape(nn::counting(builder, experts.count()), {k, product(tokens)}), {1, 0});
   return {cast(best.values, x.dtype()), as_int32(experts),
           as_int32(reshape(rows, experts.shape()))};
 }
@@ -69,7 +69,8 @@ Value within_best_groups(Value scores, int64_t groups, int64_t kept, bool by_two
                           ? reduce_sum(nn::top_k(grouped, 2, 2, Extreme::kLargest).values, {2})
                           : reduce_max(grouped, {2});
   const Value best = unsqueeze(nn::top_k(merit, kept, 1, Extreme::kLargest).positions, {1});
-  const Value matches = cast(equal(best, nn::numbered(scores.builder(), groups, 1)), DType::kI32);
+  const Value matches =
+      cast(equal(best, unsqueeze(nn::counting(scores.builder(), groups), {1})), DType::kI32);
   const Value is_kept = reduce_sum(matches, {2}, ir::kKeepDims) > 0;
   return reshape(select(is_kept, grouped, -std::numeric_limits<double>::infinity()),
                  scores.shape());
@@ -127,7 +128,7 @@ class SortedChoices {
   }
 
   // The number of choices of each active expert, and their running totals.
-  Value ends() const { return count_below(experts_, nn::numbered(builder_, count_) + 1); }
+  Value ends() const { return count_below(experts_, nn::counting(builder_, count_) + 1); }
   Value sizes() const { return ends() - starts(); }
 
   // Where the choices go among the expanded rows. -1 stands for none.
@@ -137,25 +138,25 @@ class SortedChoices {
   };
 
   Placement in_order() const {
-    const Value rows = nn::numbered(builder_, sources_.dim(0));
+    const Value rows = nn::counting(builder_, sources_.dim(0));
     return {select(is_active_, sources_, -1), unsorted(select(is_active_, rows, -1))};
   }
 
   // With `capacity` rows for each expert.
   Placement in_slots(int64_t capacity) const {
-    const Value slot = nn::numbered(builder_, capacity);
+    const Value slot = nn::counting(builder_, capacity);
     const Value is_filled = slot < unsqueeze(sizes(), {1});
     const Value choices = ir::concat({sources_, builder_.ints({-1})}, 0);
     const Value place =
         select(is_filled, unsqueeze(starts(), {1}) + slot, builder_.dim(sources_.dim(0)));
-    const Value turn = nn::numbered(builder_, sources_.dim(0)) -
+    const Value turn = nn::counting(builder_, sources_.dim(0)) -
                        rows_at(starts(), select(is_active_, experts_, 0));
     return {flat(rows_at(choices, place)),
             unsorted(select(is_active_ & (turn < capacity), experts_ * capacity + turn, -1))};
   }
 
  private:
-  Value starts() const { return count_below(experts_, nn::numbered(builder_, count_)); }
+  Value starts() const { return count_below(experts_, nn::counting(builder_, count_)); }
   Value unsorted(Value x) const { return rows_at(x, inverse_permutation(sources_)); }
 
   ir::Builder& builder_;
@@ -342,7 +343,7 @@ const OpFamily kExpertRouting([](OpList& ops) {
       .required_attr<int64_t>("num_experts")
       .lower([](Value experts, int64_t count) {
         check_range("num_experts", count, 1, INT32_MAX);
-        return cast(count_below(flat(experts), nn::numbered(experts.builder(), count) + 1),
+        return cast(count_below(flat(experts), nn::counting(experts.builder(), count) + 1),
                     experts.dtype());
       });
   define(ops, "MoeFinalizeRouting", kExperimentOps,
