@@ -1,4 +1,4 @@
-"""Foothill's install tree: the commands, the C++ headers and the library. The API is `ge`."""
+"""Foothill's install tree: the commands, the headers and the library of `ge` and `acl`."""
 
 from pathlib import Path
 

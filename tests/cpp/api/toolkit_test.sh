@@ -18,6 +18,12 @@ echo "The tree has no links, and holds the library once"
 [ "$(find "$root" -name '*.so' -size +300k)" = "$root/lib64/libfoothill.so" ]
 grep -Eqx 'version=([^.]+\.){3}[^.]+' "$root"/*-linux/ascend_toolkit_install.info
 
+echo "The forwarder has every public symbol"
+public_symbols() {
+  nm -DC --defined-only "$root/lib64/$1" | grep -v ' W \|foothill::' | cut -d' ' -f3- | sort
+}
+diff <(public_symbols libfoothill.so) <(public_symbols libfoothill_forwarder.so)
+
 echo "set_env.sh finds the tree, from bash and from sh"
 show='echo "$ASCEND_TOOLKIT_HOME $DDK_PATH $NPU_HOST_LIB $(command -v atc) $LD_LIBRARY_PATH"'
 expected="$root $root $root/runtime/lib64/stub $root/bin/atc $root/lib64"
