@@ -1,5 +1,7 @@
 // Reduces groups of a table's rows, without copying them out first.
 #include <algorithm>
+#include <array>
+#include <vector>
 
 #include "ir/binding.h"
 #include "ir/routine.h"
@@ -8,6 +10,11 @@
 
 namespace foothill::ir {
 namespace {
+
+struct Member {
+  int64_t position;  // Among the indices.
+  int64_t row;
+};
 
 // The routines take (table[rows, width], int64 indices[n], int64 bounds[bags + 1]), with an index
 // to skip as the parameter, or -1. Bag i is indices[bounds[i]:bounds[i + 1]].
@@ -27,55 +34,62 @@ class Bags {
   int64_t count() const { return std::ssize(bounds_) - 1; }
   int64_t width() const { return arguments_.operands[0].shape()[1]; }
 
-  // Calls `start(bag)`, then `visit(bag, position, index, is_first)` for each of its members.
-  // Gives the sizes of the bags.
-  template <typename Start, typename Visit>
-  Tensor for_members(Start start, Visit visit) const {
+  // Calls `reduce(bag, members)` for each bag, and gives their sizes.
+  template <typename Reduce>
+  Tensor for_each(Reduce reduce) const {
     const Tensor sizes(DType::kI64, {count()});
-    const int64_t rows = arguments_.operands[0].shape()[0];
-    const int64_t skipped = arguments_.parameters[0];
     const int64_t cost = width() * (1 + bounds_.back() / std::max<int64_t>(count(), 1));
     arguments_.workers.for_ranges(count(), cost, [&](int64_t begin, int64_t end) {
-      for (int64_t position = bounds_[begin]; position < bounds_[end]; ++position) {
-        const int64_t index = indices_[position];
-        if (index < 0 || index >= rows) {
-          throw Error(ErrorKind::kInvalid, index_out_of_range(index, rows));
-        }
+      std::vector<Member> members;
+      for (int64_t bag = begin; bag < end; ++bag) {
+        list_members(bag, members);
+        sizes.elements<int64_t>()[bag] = std::ssize(members);
+        vectorized([&] { reduce(bag, std::span<const Member>(members)); });
       }
-      vectorized([&] {
-        for (int64_t bag = begin; bag < end; ++bag) {
-          start(bag);
-          int64_t size = 0;
-          for (int64_t position = bounds_[bag]; position < bounds_[bag + 1]; ++position) {
-            prefetch(position);
-            if (indices_[position] != skipped)
-              visit(bag, position, indices_[position], size++ == 0);
-          }
-          sizes.elements<int64_t>()[bag] = size;
-        }
-      });
     });
     return sizes;
   }
 
  private:
-  void prefetch(int64_t position) const {
-    constexpr int64_t kAhead = 8;
-    constexpr int64_t kCacheLine = 64;
-    constexpr int64_t kMostBytes = 512;
-    if (position + kAhead >= std::ssize(indices_)) return;
-    const Tensor& table = arguments_.operands[0];
-    const int64_t bytes = width() * (table.dtype() == DType::kF64 ? 8 : 4);
-    const int64_t index = std::clamp<int64_t>(indices_[position + kAhead], 0, table.shape()[0]);
-    for (int64_t offset = 0; offset < std::min(bytes, kMostBytes); offset += kCacheLine) {
-      __builtin_prefetch(table.data() + index * bytes + offset);
+  void list_members(int64_t bag, std::vector<Member>& members) const {
+    const int64_t rows = arguments_.operands[0].shape()[0];
+    const int64_t skipped = arguments_.parameters[0];
+    members.resize(bounds_[bag + 1] - bounds_[bag]);
+    size_t size = 0;
+    for (int64_t position = bounds_[bag], end = bounds_[bag + 1]; position < end; ++position) {
+      const int64_t index = indices_[position];
+      if (index < 0 || index >= rows) {
+        throw Error(ErrorKind::kInvalid, index_out_of_range(index, rows));
+      }
+      if (index != skipped) members[size++] = {position, index};
     }
+    members.resize(size);
   }
 
   const RoutineArguments& arguments_;
   std::span<const int64_t> indices_;
   std::span<const int64_t> bounds_;
 };
+
+// Adds several rows in one pass over the sums, for as long as there are enough. Gives the rest.
+template <size_t kRows, typename T>
+std::span<const Member> add_rows(const T* table, int64_t width, const T* weights,
+                                 std::span<const Member> members, T* __restrict sums) {
+  for (; members.size() >= kRows; members = members.subspan(kRows)) {
+    std::array<const T*, kRows> rows;
+    std::array<T, kRows> scales;
+    for (size_t k = 0; k < kRows; ++k) {
+      rows[k] = table + members[k].row * width;
+      scales[k] = weights != nullptr ? weights[members[k].position] : T{1};
+    }
+    for (int64_t i = 0; i < width; ++i) {
+      T total = sums[i];
+      for (size_t k = 0; k < kRows; ++k) total += scales[k] * rows[k][i];
+      sums[i] = total;
+    }
+  }
+  return members;
+}
 
 // A fourth operand may give each index a weight. Gives the sums and the sizes.
 template <typename T>
@@ -87,14 +101,11 @@ Tensors sum_bags(const RoutineArguments& arguments) {
   const T* const weights =
       arguments.operands.size() > 3 ? arguments.operands[3].elements<T>().data() : nullptr;
   T* const to = sums.elements<T>().data();
-  const Tensor sizes =
-      bags.for_members([=](int64_t bag) { std::fill_n(to + bag * width, width, T{0}); },
-                       [=](int64_t bag, int64_t position, int64_t index, bool /*is_first*/) {
-                         const T weight = weights != nullptr ? weights[position] : T{1};
-                         const T* __restrict row = table + index * width;
-                         T* __restrict sum = to + bag * width;
-                         for (int64_t i = 0; i < width; ++i) sum[i] += weight * row[i];
-                       });
+  const Tensor sizes = bags.for_each([=](int64_t bag, std::span<const Member> members) {
+    T* const sum = to + bag * width;
+    std::fill_n(sum, width, T{0});
+    add_rows<1>(table, width, weights, add_rows<8>(table, width, weights, members, sum), sum);
+  });
   return {sums, sizes};
 }
 
@@ -108,24 +119,22 @@ Tensors max_bags(const RoutineArguments& arguments) {
   const T* const table = arguments.operands[0].elements<T>().data();
   T* const values = maxima.elements<T>().data();
   int64_t* const rows = sources.elements<int64_t>().data();
-  const Tensor sizes = bags.for_members(
-      [=](int64_t bag) {
-        std::fill_n(values + bag * width, width, T{0});
-        std::fill_n(rows + bag * width, width, 0);
-      },
-      [=](int64_t bag, int64_t /*position*/, int64_t index, bool is_first) {
-        const int64_t count = width;
-        const T* __restrict row = table + index * count;
-        T* __restrict best = values + bag * count;
-        int64_t* __restrict source = rows + bag * count;
-        if (is_first) {
-          std::copy_n(row, count, best);
-          std::fill_n(source, count, index);
-          return;
-        }
-        for (int64_t i = 0; i < count; ++i) source[i] = row[i] > best[i] ? index : source[i];
-        for (int64_t i = 0; i < count; ++i) best[i] = row[i] > best[i] ? row[i] : best[i];
-      });
+  const Tensor sizes = bags.for_each([=](int64_t bag, std::span<const Member> members) {
+    const int64_t count = width;
+    T* __restrict best = values + bag * count;
+    int64_t* __restrict source = rows + bag * count;
+    std::fill_n(source, count, members.empty() ? 0 : members[0].row);
+    if (members.empty()) {
+      std::fill_n(best, count, T{0});
+      return;
+    }
+    std::copy_n(table + members[0].row * count, count, best);
+    for (const Member member : members.subspan(1)) {
+      const T* __restrict row = table + member.row * count;
+      for (int64_t i = 0; i < count; ++i) source[i] = row[i] > best[i] ? member.row : source[i];
+      for (int64_t i = 0; i < count; ++i) best[i] = row[i] > best[i] ? row[i] : best[i];
+    }
+  });
   return {maxima, sizes, sources};
 }
 

@@ -20,29 +20,32 @@ using Word = uint64_t;
 
 constexpr int kHalf = 32;
 constexpr Word kLowHalf = (Word{1} << kHalf) - 1;
-constexpr int64_t kFewWords = 64;
+constexpr int64_t kFewWords = 256;
 // More than this leave the cache, and are first split into buckets.
 constexpr int64_t kCachedWords = int64_t{1} << 15;
 constexpr int kWidestDigit = 11;
 constexpr int64_t kMostBuckets = int64_t{1} << kWidestDigit;
 
-// A word's place is the number of smaller ones. That is quadratic, but has no branches.
-void sort_by_counting(Word* words, int64_t count) {
+// A word's place is the number of smaller ones. That is quadratic, but runs in vectors and has no
+// branches.
+void sort_by_counting(const Word* words, Word* sorted, size_t count) {
   vectorized([=] {
-    constexpr int64_t kLanes = 8;
-    std::array<Word, kFewWords> copy;
-    for (int64_t i = 0; i < count; ++i) copy[i] = words[i];
-    for (int64_t i = count; i % kLanes != 0; ++i) copy[i] = 0;
-    for (int64_t first = 0; first < count; first += kLanes) {
-      using Lanes [[gnu::vector_size(kLanes * sizeof(Word))]] = Word;
-      Lanes own;
-      __builtin_memcpy(&own, &copy[first], sizeof(own));
-      Lanes places{};
-      for (int64_t other = 0; other < count; ++other) {
-        places = copy[other] < own ? places + 1 : places;
+    constexpr size_t kLanes = 16;
+    constexpr size_t kTogether = 4;
+    const size_t padded = (count + kLanes - 1) / kLanes * kLanes;
+    std::array<uint32_t, kFewWords> digits;
+    for (size_t i = 0; i < padded; ++i) digits[i] = UINT32_MAX;
+    for (size_t i = 0; i < count; ++i) digits[i] = words[i] >> kHalf;
+    std::array<uint8_t, kFewWords> equals_placed{};
+    for (size_t first = 0; first < count; first += kTogether) {
+      std::array<uint32_t, kTogether> smaller{};
+      for (size_t other = 0; other < padded; ++other) {
+        for (size_t i = 0; i < kTogether; ++i)
+          smaller[i] += digits[other] < digits[first + i] ? 1 : 0;
       }
-      const int64_t used = std::min(kLanes, count - first);
-      for (int64_t lane = 0; lane < used; ++lane) words[places[lane]] = copy[first + lane];
+      for (size_t i = 0; i < kTogether; ++i) {
+        if (first + i < count) sorted[smaller[i] + equals_placed[smaller[i]]++] = words[first + i];
+      }
     }
   });
 }
@@ -110,9 +113,13 @@ std::vector<uint32_t> distribute(const Word* from, Word* to, int64_t count, int 
 // Gives whichever of the two arrays then holds them.
 Word* sort_words(Word* words, Word* spare, int64_t count, int bits, const Workers& workers) {
   if (bits == 0 || count <= 1) return words;
-  if (count <= kFewWords) {
-    sort_by_counting(words, count);
+  if (count == 2) {
+    std::tie(words[0], words[1]) = std::minmax({words[0], words[1]});
     return words;
+  }
+  if (count <= kFewWords) {
+    sort_by_counting(words, spare, count);
+    return spare;
   }
   if (count <= kCachedWords) return sort_by_digits(words, spare, count, bits);
 
@@ -201,7 +208,20 @@ std::span<const int64_t> KeySorter::order(std::span<const Key> keys, const Worke
   Word* const sorted = sort_words(words, words + count, count, bits - dropped, workers);
   if constexpr (sizeof(Key) == sizeof(Word)) {
     Word* const spare = sorted == words ? words + count : words;
-    if (dropped > 0) break_ties(sorted, spare, count, keys.data(), low, dropped);
+    if (dropped > 0) {
+      // No run crosses from one part to the next.
+      const int64_t parts = std::clamp<int64_t>(count / kCachedWords, 1, workers.threads());
+      Ints starts(parts + 1, count);
+      for (int64_t part = 0; part < parts; ++part) {
+        const Word digit = sorted[count * part / parts] & ~kLowHalf;
+        starts[part] = std::lower_bound(sorted, sorted + count, digit) - sorted;
+      }
+      workers.for_each(parts, [&](int64_t part) {
+        const int64_t first = starts[part];
+        break_ties(sorted + first, spare + first, starts[part + 1] - first, keys.data(), low,
+                   dropped);
+      });
+    }
   }
   for_ranges(workers, count, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) sorted[i] &= kLowHalf;

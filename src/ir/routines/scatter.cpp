@@ -6,17 +6,20 @@
 // Threads never share an element of the result, so each element meets its updates in order.
 #include <array>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include "ir/binding.h"
 #include "ir/routine.h"
 #include "ir/routines/elements.h"
+#include "ir/routines/vectorized.h"
 
 namespace foothill::ir {
 namespace {
 
 // Indices become offsets this many at a time.
 constexpr int64_t kBatch = 1024;
+constexpr std::integral_constant<int64_t, 1> kAdjacent;
 
 // Applies `count` runs of `width` updates, each at its offset from `target`.
 using Apply = void (*)(std::byte* target, const int64_t* offsets, const std::byte* updates,
@@ -33,9 +36,18 @@ void apply(std::byte* target, const int64_t* offsets, const std::byte* updates, 
       to[offsets[run]] = combine(to[offsets[run]], from[run]);
     return;
   }
-  for (int64_t run = 0; run < count; ++run, from += width) {
-    T* const row = to + offsets[run];
-    for (int64_t i = 0; i < width; ++i) row[i] = combine(row[i], from[i]);
+  const auto rows = [=] {
+    for (int64_t run = 0, size = width; run < count; ++run) {
+      T* __restrict row = to + offsets[run];
+      const T* __restrict source = from + run * size;
+      for (int64_t i = 0; i < size; ++i) row[i] = combine(row[i], source[i]);
+    }
+  };
+  // Only for the commonest elements, to keep the library small.
+  if constexpr (sizeof(T) == sizeof(float)) {
+    vectorized(rows);
+  } else {
+    rows();
   }
 }
 
@@ -106,17 +118,29 @@ class Scatter {
       std::array<int64_t, kBatch> offsets;
       for (int64_t first = 0; first < count; first += kBatch) {
         const int64_t size = std::min(kBatch, count - first);
-        std::fill_n(offsets.begin(), size, 0);
-        for (int64_t k = 0; k < depth; ++k) {
-          add_offsets(first * depth + k, depth, axis_ + k, {offsets.data(), offsets.data() + size});
+        const std::span<int64_t> batch(offsets.data(), size);
+        if (depth == 1) {
+          write_offsets(first, kAdjacent, axis_, batch, [](int64_t) { return 0; });
+        } else {
+          std::ranges::fill(batch, 0);
+          for (int64_t k = 0; k < depth; ++k) {
+            write_offsets(first * depth + k, depth, axis_ + k, batch,
+                          [batch](int64_t i) { return batch[i]; });
+          }
         }
         for (int64_t i = begin; i < end; ++i) {
           if (high - low == block) {
             update(i * block, offsets.data(), (i * count + first) * width, size, width);
             continue;
           }
+          // Listing them first leaves no branch to guess between one update and the next.
+          std::array<int64_t, kBatch> own;
+          int64_t owned = 0;
           for (int64_t j = 0; j < size; ++j) {
-            if (offsets[j] < low || offsets[j] >= high) continue;
+            own[owned] = j;
+            owned += std::cmp_less(static_cast<uint64_t>(offsets[j] - low), high - low) ? 1 : 0;
+          }
+          for (const int64_t j : std::span(own).first(owned)) {
             update(i * block, &offsets[j], (i * count + first + j) * width, 1, width);
           }
         }
@@ -177,23 +201,41 @@ class Scatter {
            updates_.data() + first_update * element_bytes_, count, width);
   }
 
-  // Moves each offset along `axis` by an index. Those are `step` apart, from position `first`.
-  void add_offsets(int64_t first, int64_t step, int64_t axis, std::span<int64_t> offsets) const {
+  // Sets offset i to `start(i)`, moved along `axis` by an index. The indices are `step` apart, from
+  // position `first`.
+  template <typename Step, typename Start>
+  void write_offsets(int64_t first, Step step, int64_t axis, std::span<int64_t> offsets,
+                     Start start) const {
     const int64_t size = shape_[axis];
     const int64_t stride = strides_[axis];
     const int64_t wrap = counts_from_end_ ? size : 0;
-    const auto add = [=](const auto* index) {
-      for (int64_t& offset : offsets) {
-        const int64_t position = *index + (*index < 0 ? wrap : 0);
-        if (static_cast<uint64_t>(position) >= static_cast<uint64_t>(size)) {
-          throw Error(ErrorKind::kInvalid, index_out_of_range(*index, size));
+    const auto write = [=](const auto* indices) {
+      const auto position = [=](int64_t i) -> uint64_t {
+        const int64_t index = indices[i * step];
+        return index + (index < 0 ? wrap : 0);
+      };
+      uint64_t furthest = 0;
+      vectorized([=, &furthest] {
+        // Copies, which the stores cannot change.
+        const auto position_of = position;
+        const Start start_of = start;
+        const std::span<int64_t> to = offsets;
+        const int64_t scale = stride;
+        uint64_t most = 0;
+        for (int64_t i = 0; i < std::ssize(to); ++i) {
+          const uint64_t along = position_of(i);
+          most = std::max(most, along);
+          to[i] = static_cast<int64_t>(start_of(i) + along * scale);
         }
-        offset += position * stride;
-        index += step;
-      }
+        furthest = most;
+      });
+      if (std::cmp_less(furthest, size)) return;
+      int64_t bad = 0;
+      while (std::cmp_less(position(bad), size)) ++bad;
+      throw Error(ErrorKind::kInvalid, index_out_of_range(indices[bad * step], size));
     };
-    if (indices_.dtype() == DType::kI32) return add(indices_.elements<int32_t>().data() + first);
-    add(indices_.elements<int64_t>().data() + first);
+    if (indices_.dtype() == DType::kI32) return write(indices_.elements<int32_t>().data() + first);
+    write(indices_.elements<int64_t>().data() + first);
   }
 
   // For `elements`: some columns of some rows of the updates, taken as a matrix.
@@ -215,8 +257,8 @@ class Scatter {
       for (int64_t column = first_column; column < end_column; column += kBatch) {
         const int64_t size = std::min(kBatch, end_column - column);
         const int64_t first = row * extents[last] + column;
-        for (int64_t i = 0, step = steps[last]; i < size; ++i) offsets[i] = (column + i) * step;
-        add_offsets(first, 1, axis_, {offsets.data(), offsets.data() + size});
+        write_offsets(first, kAdjacent, axis_, {offsets.data(), offsets.data() + size},
+                      [column, step = steps[last]](int64_t i) { return (column + i) * step; });
         update(base, offsets.data(), first, size, 1);
       }
       for (size_t moving = last; moving-- > 0;) {

@@ -1,7 +1,10 @@
 // Finds the distinct rows of a matrix.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "ir/routine.h"
 #include "ir/routines/elements.h"
@@ -15,6 +18,81 @@ struct Groups {
   Ints firsts;  // The first row of each.
   Ints counts;
 };
+
+// Gives each key the number of its group, in order of appearance. An open-addressed hash table.
+template <typename Key>
+class Numbering {
+ public:
+  void reserve(size_t groups) {
+    if (2 * groups <= slots_.size()) return;
+    const Scratch<Slot> old_memory = std::exchange(memory_, {});
+    const size_t size = std::bit_ceil(2 * groups);
+    const std::span<Slot> old = std::exchange(slots_, std::span(memory_.take(size), size));
+    std::ranges::fill(slots_, Slot{});
+    shift_ = std::countl_zero(uint64_t{slots_.size()}) + 1;
+    for (const Slot& slot : old) {
+      if (slot.group >= 0) number(slot.key, slot.group);
+    }
+  }
+
+  void prefetch(Key key) const { __builtin_prefetch(&slots_[home(key)]); }
+
+  // A new key gets the number `next`. There must be room for it.
+  int64_t number(Key key, int64_t next) {
+    size_t at = home(key);
+    while (slots_[at].group >= 0 && slots_[at].key != key) at = (at + 1) & (slots_.size() - 1);
+    if (slots_[at].group < 0) slots_[at] = {key, next};
+    return slots_[at].group;
+  }
+
+ private:
+  struct Slot {
+    Key key = 0;
+    int64_t group = -1;
+  };
+
+  size_t home(uint64_t key) const {
+    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    return (key ^ key >> 32) * kGoldenRatio >> shift_;
+  }
+
+  Scratch<Slot> memory_;
+  std::span<Slot> slots_;
+  int shift_ = 0;
+};
+
+// For rows of one element, in order of appearance.
+template <typename Key>
+Tensors group_elements(const Tensor& x, bool nans_differ) {
+  constexpr int64_t kBatch = 256;
+  Numbering<Key> numbering;
+  const Tensor inverse(DType::kI64, {x.size()});
+  const Tensor most_firsts(DType::kI64, {x.size()});
+  int64_t* const group_of = inverse.elements<int64_t>().data();
+  int64_t* const firsts = most_firsts.elements<int64_t>().data();
+  int64_t distinct = 0;
+  std::array<Key, kBatch> keys;
+  for (int64_t first = 0; first < x.size(); first += kBatch) {
+    const std::span<Key> batch(keys.data(), std::min(kBatch, x.size() - first));
+    write_sort_keys(x, first, batch);
+    // If hardly any key has come twice so far, growing by doubling would cost more than it saves.
+    constexpr int64_t kSample = int64_t{1} << 14;
+    const bool mostly_distinct = first == kSample && distinct > kSample - kSample / 64;
+    numbering.reserve(mostly_distinct ? std::min(x.size(), 64 * kSample) : distinct + batch.size());
+    for (const Key key : batch) numbering.prefetch(key);
+    for (int64_t i = 0; i < std::ssize(batch); ++i) {
+      const bool is_alone = nans_differ && batch[i] == std::numeric_limits<Key>::max();
+      const int64_t group = is_alone ? distinct : numbering.number(batch[i], distinct);
+      firsts[distinct] = first + i;
+      distinct += group == distinct ? 1 : 0;
+      group_of[first + i] = group;
+    }
+  }
+  const Tensor counts(DType::kI64, {distinct});
+  std::ranges::fill(counts.elements<int64_t>(), 0);
+  for (const int64_t group : inverse.elements<int64_t>()) ++counts.elements<int64_t>()[group];
+  return {Tensor(DType::kI64, {distinct}, most_firsts.storage()), inverse, counts};
+}
 
 // Numbers the distinct rows in sorted order, and writes each row's number to `group_of`.
 template <typename Key>
@@ -84,14 +162,17 @@ Groups in_order_of_appearance(const Groups& sorted, std::span<int64_t> group_of,
 Tensors unique_rows(const RoutineArguments& arguments) {
   const Tensor& x = arguments.operands[0];
   const bool nans_differ = arguments.parameters[1] != 0 && is_float(x.dtype());
+  const bool sorts = arguments.parameters[0] != 0;
+  if (!sorts && x.shape()[1] == 1) {
+    return visit_key_type(x.dtype(),
+                          [&]<typename Key>(Key) { return group_elements<Key>(x, nans_differ); });
+  }
   const Tensor inverse(DType::kI64, {x.shape()[0]});
   const std::span<int64_t> group_of = inverse.elements<int64_t>();
   Groups groups = visit_key_type(x.dtype(), [&]<typename Key>(Key) {
     return group_rows<Key>(x, nans_differ, group_of.data(), arguments.workers);
   });
-  if (arguments.parameters[0] == 0) {
-    groups = in_order_of_appearance(groups, group_of, arguments.workers);
-  }
+  if (!sorts) groups = in_order_of_appearance(groups, group_of, arguments.workers);
   const int64_t distinct = std::ssize(groups.firsts);
   return {index_tensor({distinct}, groups.firsts), inverse,
           index_tensor({distinct}, groups.counts)};
