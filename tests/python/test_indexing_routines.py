@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from ge_ops.harness import BFLOAT16, assert_close, ints, run, sample
+from ge_ops.layouts import in_channel_blocks, in_fractals
 from ge_ops.scatters import updated
 from ge_ops.sorting import first_k
 
 import ge
+from ge import _native
 from ge.es import GraphBuilder, ops
 
 X = sample(3, 4)
@@ -49,7 +51,7 @@ def distributions(dtype, *shape):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64, np.int16, BFLOAT16])
 def test_top_k_of_any_size(dtype):
     sizes = [(9, 61, 61), (9, 64, 3), (40, 1001, 17), (3, 1001, 1001), (1, 70001, 70001)]
-    sizes += [(2, 70001, 5), (1, 70001, 900)]
+    sizes += [(2, 70001, 5), (1, 70001, 900), (3, 256, 256), (3, 257, 257), (9, 2, 2)]
     model = on_threads(ops.TopKV2, np.zeros((1, 1), dtype), np.array(1, np.int32))
     for rows, length, k in sizes:
         for x in distributions(dtype, rows, length):
@@ -107,6 +109,29 @@ def test_the_first_bad_index_is_reported_from_any_thread():
     model = on_threads(lambda *v: ops.ScatterElements(*v, axis=1), x, indices, x)
     with pytest.raises(ge.Error, match="5000"):
         model([x, indices, x], [x])
+
+
+@pytest.mark.parametrize(
+    ("layout", "cut", "block"),
+    [("NC1HWC0", in_channel_blocks, 8), ("FRACTAL_NZ", in_fractals, 16)],
+)
+def test_trans_data_follows_the_description_of_its_output(layout, cut, block):
+    def convert(x, source, target, described):
+        fed = GraphBuilder("attributes").create_input(data_type=x.dtype, shape=x.shape)
+        node = ops.TransData(fed, src_format=source, dst_format=target).result.node
+        draft = _native.Draft()
+        draft.add_input("x", x.dtype, list(x.shape))
+        draft.add_node("subject", "TransData", [("src", "x")], ["y"], node.attributes)
+        draft.declare(x.dtype, list(described))
+        draft.add_output("y", "y")
+        return ge.load(draft.finish("layouts")).run([x])[0]
+
+    x = sample(2, 19, 3, 5)
+    blocked = cut(x, block)
+    assert_close(convert(x, "NCHW", layout, blocked.shape), blocked)
+    assert_close(convert(blocked, layout, "NCHW", x.shape), x)
+    with pytest.raises(ge.Error, match="dst is described"):
+        convert(blocked, layout, "NCHW", (2, 40, 3, 40))
 
 
 ONE = np.array(1, np.float32)
