@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -22,6 +23,13 @@ class SessionState;
 }  // namespace foothill
 
 namespace ge {
+
+// Is given a graph's id and what feeds its Save nodes, by name. Anything but SUCCESS fails the run.
+using pCallBackFunc = uint32_t (*)(uint32_t graph_id, const std::map<std::string, Tensor>& saved);
+namespace session {
+using pCallBackFunc = uint32_t (*)(uint32_t graph_id, const std::map<AscendString, Tensor>& saved);
+using Callback = std::function<uint32_t(uint32_t, const std::map<AscendString, Tensor>&)>;
+}  // namespace session
 
 // The options become the defaults of sessions. A second call succeeds and changes nothing.
 Status GEInitialize(const std::map<AscendString, AscendString>& options);
@@ -67,6 +75,31 @@ class Session {
   Status AddGraphWithCopy(uint32_t graph_id, const Graph& graph,
                           const std::map<AscendString, AscendString>& options);
   Status RemoveGraph(uint32_t graph_id);
+
+  // Copies of the named Variables. With no names, of all that have a value, in order of name.
+  Status GetVariables(const std::vector<AscendString>& names, std::vector<Tensor>& values);
+  template <typename = void>
+  Status GetVariables(const std::vector<std::string>& names, std::vector<Tensor>& values) {
+    std::vector<AscendString> converted;
+    converted.reserve(names.size());
+    for (const std::string& name : names) converted.push_back(detail::ToAscend(name));
+    return GetVariables(converted, values);
+  }
+  // The key is "Save". The callback runs at the end of a run, on its thread.
+  Status RegisterCallBackFunc(StringRef key, const session::Callback& callback);
+  template <typename = void>
+  Status RegisterCallBackFunc(
+      StringRef key,
+      const std::function<uint32_t(uint32_t, const std::map<std::string, Tensor>&)>& callback) {
+    if (!callback) return RegisterCallBackFunc(key, session::Callback());
+    return RegisterCallBackFunc(
+        key,
+        [callback](uint32_t graph_id, const std::map<AscendString, Tensor>& saved) -> uint32_t {
+          std::map<std::string, Tensor> converted;
+          for (const auto& entry : saved) converted[detail::ToStd(entry.first)] = entry.second;
+          return callback(graph_id, converted);
+        });
+  }
 
   // Compile now and not in the first run: for the declared inputs, or for the descriptions of
   // `inputs`, which need no data.

@@ -1,9 +1,10 @@
 """Sessions: graphs held by number, compiled on their first run."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ge import _native, _options
 from ge._errors import error
@@ -16,6 +17,10 @@ def _checked_id(graph_id: int) -> int:
     if not isinstance(graph_id, numbers.Integral) or not 0 <= graph_id < 2**32:
         raise error(f"the graph id is {graph_id!r}", "use a whole number from 0 to 2**32 - 1")
     return int(graph_id)
+
+
+def _as_tensors(arrays: Mapping[str, NDArray[Any]]) -> dict[str, Tensor]:
+    return {name: Tensor.from_numpy(array) for name, array in arrays.items()}
 
 
 class Session:
@@ -49,6 +54,17 @@ class Session:
         """Runs a graph. A tensor or array that is fed replaces its input's type and shape."""
         outputs = self._session.run_graph(_checked_id(graph_id), inputs)
         return [Tensor.from_numpy(output) for output in outputs]
+
+    def get_variables(self, names: Sequence[str] | str = ()) -> dict[str, Tensor]:
+        """Copies of the named Variables, or of all that have a value."""
+        wanted = [names] if isinstance(names, str) else list(names)
+        return _as_tensors(self._session.get_variables(wanted))
+
+    def register_save_callback(self, callback: Callable[[int, dict[str, Tensor]], object]) -> None:
+        """After a graph with a Save node has run, `callback` gets its id and what it saved."""
+        self._session.set_save_callback(
+            lambda graph_id, saved: callback(graph_id, _as_tensors(saved))
+        )
 
     def remove_graph(self, graph_id: int) -> None:
         self._session.remove_graph(_checked_id(graph_id))

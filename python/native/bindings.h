@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,6 +47,13 @@ class CallbackError : public Error {
  private:
   nb::python_error cause_;
 };
+
+// The engine copies and drops callbacks on any thread, without the GIL.
+inline std::shared_ptr<PyObject> share_object(nb::object object) {
+  return {object.release().ptr(), [](PyObject* pointer) {
+            if (const nb::gil_scoped_acquire gil; gil) Py_DECREF(pointer);
+          }};
+}
 
 // Lets other Python threads run while it lives.
 class ReleasedGil {

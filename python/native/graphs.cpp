@@ -9,8 +9,10 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "compiler/model.h"
+#include "graph/file_constant.h"
 #include "graph/ge_formats.h"
 #include "graph/ge_types.h"
+#include "graph/rewriting.h"
 
 namespace foothill::python {
 namespace {
@@ -76,6 +78,7 @@ struct Draft {
     graph::Node node{.name = name, .type = type, .outputs = outputs};
     for (const auto& [port, value] : inputs) node.inputs.push_back({port, value});
     node.attributes = attributes.values;
+    graph::at_node(node, [&] { graph::read_file_constant(node); });
     graph.nodes.push_back(std::move(node));
   }
   // These four add to the last node.
@@ -133,6 +136,8 @@ void bind_graphs(nb::module_& module) {
 
   nb::class_<GraphHandle>(module, "Graph", "A finished graph, from GraphBuilder.build_and_reset.")
       .def_prop_ro("name", [](const GraphHandle& self) { return self.graph->name; })
+      .def_prop_ro("output_count",
+                   [](const GraphHandle& self) { return self.graph->outputs.size(); })
       .def(
           "save",
           [](nb::handle self, nb::handle path) {

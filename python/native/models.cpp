@@ -2,6 +2,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <span>
 
@@ -10,6 +11,7 @@
 #include "arrays.h"
 #include "bindings.h"
 #include "compiler/model.h"
+#include "compiler/variables.h"
 #include "feeds.h"
 #include "graph/model_file.h"
 #include "import/load.h"
@@ -133,6 +135,25 @@ void bind_model(nb::module_& module) {
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
+nb::dict to_dict(const NamedTensors& tensors) {
+  nb::dict arrays;
+  for (const auto& [name, tensor] : tensors) arrays[nb::cast(name)] = to_array(tensor);
+  return arrays;
+}
+
+void call_save(nb::handle callback, uint32_t graph_id, const NamedTensors& saved) {
+  const nb::gil_scoped_acquire gil;
+  if (!gil) fail("Python is exiting, so the callback for Save cannot run", "save earlier");
+  try {
+    callback(graph_id, to_dict(saved));
+  } catch (nb::python_error& error) {
+    Problem problem{format("the callback for Save raised {}: {}",
+                           nb::type_name(error.type()).c_str(), nb::str(error.value()).c_str()),
+                    "correct the callback; __cause__ holds the traceback"};
+    throw CallbackError(std::move(problem), std::move(error));
+  }
+}
+
 void bind_session(nb::module_& module) {
   using api::Session;
   const nb::call_guard<ReleasedGil> released;
@@ -148,6 +169,17 @@ void bind_session(nb::module_& module) {
             self.add_graph(id, *source.graph, options);
           },
           released)
+      .def("get_variables",
+           [](const Session& self, const graph::Strings& names) {
+             return to_dict(without_gil([&] { return self.variables().values(names); }));
+           })
+      .def("set_save_callback",
+           [](const Session& self, nb::object callback) {
+             self.variables().set_save_callback(
+                 [shared = share_object(std::move(callback))](uint32_t id, const auto& saved) {
+                   call_save(shared.get(), id, saved);
+                 });
+           })
       .def("remove_graph", &Session::remove_graph, released)
       .def("compile_graph", &Session::compile_graph, released)
       .def(

@@ -31,13 +31,6 @@ AttributesHandle convert_attributes(const OpHandle& op, const nb::dict& given) {
   return converted;
 }
 
-// The engine copies and drops callbacks on any thread, without the GIL.
-std::shared_ptr<PyObject> share(nb::object object) {
-  return {object.release().ptr(), [](PyObject* pointer) {
-            if (const nb::gil_scoped_acquire gil; gil) Py_DECREF(pointer);
-          }};
-}
-
 graph::Graph call_compile(nb::handle callback, const std::vector<graph::TensorSpec>& inputs,
                           const graph::Attributes& attributes) {
   const nb::gil_scoped_acquire gil;
@@ -66,7 +59,7 @@ OpHandle register_op(const std::string& type, const std::string& doc, std::vecto
       .inputs = std::move(inputs),
       .outputs = std::move(outputs),
       .attributes = std::move(attributes),
-      .compile = [shared = share(std::move(callback))](
+      .compile = [shared = share_object(std::move(callback))](
                      const auto& specs,
                      const auto& values) { return call_compile(shared.get(), specs, values); },
   });
@@ -81,7 +74,9 @@ void bind_prototype_parts(nb::module_& module) {
              new (self) PortDef{name, dynamic ? PortKind::kDynamic : single};
            })
       .def_ro("name", &PortDef::name)
-      .def_prop_ro("optional", [](const PortDef& self) { return self.kind == PortKind::kOptional; })
+      .def_prop_ro(
+          "optional",
+          [](const PortDef& self) { return self.kind == PortKind::kOptional || self.unlinked; })
       .def_prop_ro("dynamic", [](const PortDef& self) { return self.kind == PortKind::kDynamic; })
       .def_prop_ro("types", [](const PortDef& self) {
         std::vector<std::string_view> names;
@@ -112,7 +107,9 @@ void bind_prototype_parts(nb::module_& module) {
 
 void bind_operators(nb::module_& module) {
   bind_prototype_parts(module);
-  const nb::class_<AttributesHandle> attributes(module, "Attributes");
+  nb::class_<AttributesHandle>(module, "Attributes")
+      .def("set_subgraph", [](AttributesHandle& self, const std::string& name,
+                              const GraphHandle& subgraph) { self.values[name] = subgraph.graph; });
 
   nb::class_<OpHandle>(module, "Operator")
       .def_prop_ro("type", [](const OpHandle& self) { return self.def->type; })
@@ -120,6 +117,7 @@ void bind_operators(nb::module_& module) {
       .def_prop_ro("inputs", [](const OpHandle& self) { return self.def->inputs; })
       .def_prop_ro("outputs", [](const OpHandle& self) { return self.def->outputs; })
       .def_prop_ro("attributes", [](const OpHandle& self) { return self.def->attributes; })
+      .def_prop_ro("subgraphs", [](const OpHandle& self) { return self.def->subgraphs; })
       .def("convert_attributes", convert_attributes);
 
   module.def("find_built_in", [](std::string_view type) {

@@ -10,6 +10,8 @@
 namespace foothill::api {
 
 inline constexpr std::string_view kDataOp = "Data";
+inline constexpr std::string_view kRefDataOp = "RefData";
+inline bool is_data_op(std::string_view type) { return type == kDataOp || type == kRefDataOp; }
 
 // Null if the engine has no such GE operator.
 graph::OpDefPtr find_ge_prototype(std::string_view type);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "compiler/variables.h"
 #include "support/error.h"
 #include "support/fork.h"
 
@@ -20,10 +21,11 @@ struct Engine {
 // Made at load time, so that a fork never catches another thread making it.
 Engine& engine = *new Engine;
 
-std::shared_ptr<const Model> make_model(graph::Graph graph, const Options& options) {
+std::shared_ptr<const Model> make_model(graph::Graph graph, const Options& options,
+                                        SessionLink link) {
   CompileOptions settings = compile_options(options);
   settings.inputs_override_specs = true;
-  return std::make_shared<const Model>(std::move(graph), settings);
+  return std::make_shared<const Model>(std::move(graph), settings, std::move(link));
 }
 
 [[noreturn]] void fail_no_graph(uint32_t graph_id) {
@@ -48,7 +50,7 @@ void finalize() {
 
 bool is_initialized() { return engine.epoch % 2 == 1; }
 
-Session::Session(const Options& options) {
+Session::Session(const Options& options) : variables_(std::make_shared<Variables>()) {
   check_and_warn(options);
   const Lock lock(engine.mutex);
   if (!is_initialized()) {
@@ -70,11 +72,18 @@ void Session::require_live() const {
        "call GEFinalize last, or call GEInitialize again and make a new session");
 }
 
+Variables& Session::variables() const {
+  require_live();
+  return *variables_;
+}
+
 void Session::add_graph(uint32_t graph_id, graph::Graph graph, const Options& options) {
   require_live();
   check_and_warn(options);
   const auto merged = std::make_shared<const Options>(merge_options(options_, options));
-  const Entry added{make_model(apply_options(std::move(graph), *merged), *merged), merged};
+  const Entry added{
+      make_model(apply_options(std::move(graph), *merged), *merged, {variables_, graph_id}),
+      merged};
   const Lock lock(mutex_);
   if (!entries_.try_emplace(graph_id, added).second) {
     fail(format("the session already has a graph with id {}", graph_id),
@@ -126,7 +135,8 @@ void Session::replace_graph(uint32_t graph_id, const Model* expected, graph::Gra
   const Entry current = entry(graph_id);
   if (current.model.get() != expected) return;
   const Options& options = *current.options;
-  exchange(graph_id, expected, make_model(apply_options(std::move(graph), options), options));
+  exchange(graph_id, expected,
+           make_model(apply_options(std::move(graph), options), options, {variables_, graph_id}));
 }
 
 void Session::compile_graph(uint32_t graph_id) const { model(graph_id)->compile(); }
@@ -140,7 +150,8 @@ void Session::compile_graph_for(uint32_t graph_id, const std::vector<graph::Tens
          "give one tensor for each input");
   }
   for (size_t i = 0; i < inputs.size(); ++i) graph.inputs[i].spec = inputs[i];
-  std::shared_ptr<const Model> model = make_model(std::move(graph), *current.options);
+  std::shared_ptr<const Model> model =
+      make_model(std::move(graph), *current.options, {variables_, graph_id});
   model->compile();
   exchange(graph_id, current.model.get(), std::move(model));
 }

@@ -49,6 +49,9 @@ class Session {
   // Fails, as the members above do, if there is no such graph or the engine has been finalised.
   std::shared_ptr<const Model> model(uint32_t graph_id) const;
 
+  // What its graphs share. See compiler/variables.h.
+  Variables& variables() const;
+
   // False once the engine that the session was made under has been finalised.
   bool is_live() const;
 
@@ -66,6 +69,7 @@ class Session {
   uint64_t id_ = 0;
   uint64_t epoch_ = 0;
   Options options_;
+  std::shared_ptr<Variables> variables_;
   mutable std::mutex mutex_;
   std::map<uint32_t, Entry> entries_;
 };

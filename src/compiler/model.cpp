@@ -10,9 +10,11 @@
 #include "compiler/output_shapes.h"
 #include "compiler/pipeline.h"
 #include "compiler/signature.h"
+#include "compiler/variables.h"
 #include "graph/arguments.h"
 #include "graph/lowering.h"
 #include "ir/known.h"
+#include "runtime/supplied_outputs.h"
 #include "support/fork.h"
 
 namespace foothill {
@@ -126,6 +128,12 @@ class Model::State {
     });
   }
 
+  Tensors run(std::span<const Tensor> inputs) {
+    return run(inputs, [](const Executable& executable, std::span<const Tensor> fed) {
+      return executable.run(fed);
+    });
+  }
+
   Statistics statistics() {
     const Lock lock(mutex_);
     return statistics_;
@@ -192,33 +200,88 @@ class Model::State {
   Statistics statistics_;
 };
 
-Model::Model(graph::Graph graph, CompileOptions options)
-    : state_(std::make_unique<State>(std::move(graph), options)) {}
+// The user's graph, where what is compiled is its pure form.
+class Model::Stateful {
+ public:
+  Stateful(graph::Graph graph, SessionLink session)
+      : graph_(std::move(graph)), pure_(graph::purify(graph_)), session_(std::move(session)) {
+    if (session_.variables) return;
+    session_.variables = std::make_shared<Variables>();
+    const std::string fix = "run the graph in a Session";
+    if (pure_.saved) fail_unsupported("an offline model cannot have a Save node", fix);
+    for (const graph::StateUse& use : pure_.state) {
+      if (!use.is_input || !use.value.output) continue;
+      fail_unsupported(format("an offline model cannot update its input {}", quote(use.name)),
+                       fix + ", or make that a Data and its new value an output");
+    }
+  }
+
+  const graph::Graph& graph() const { return graph_; }
+  const graph::Graph& pure_graph() const { return pure_.graph; }
+
+  // Nothing for a graph that saves, whose runs give more than its outputs.
+  std::vector<graph::TensorSpec> visible(std::vector<graph::TensorSpec> outputs) const {
+    outputs.resize(pure_.saved || outputs.empty() ? 0 : graph_.outputs.size());
+    return outputs;
+  }
+
+  Tensors with_state(std::span<const Tensor> inputs) const {
+    check_feed_count(graph_, inputs.size());
+    return session_.variables->with_state(pure_, inputs);
+  }
+
+  Tensors run(State& state, std::span<const Tensor> inputs) const {
+    check_feed_count(graph_, inputs.size());
+    return session_.variables->run(pure_, graph_.outputs.size(), session_.graph_id, inputs,
+                                   [&](std::span<const Tensor> fed) { return state.run(fed); });
+  }
+
+ private:
+  const graph::Graph graph_;
+  const graph::PureGraph pure_;
+  SessionLink session_;
+};
+
+Model::Model(graph::Graph graph, CompileOptions options, SessionLink session) {
+  if (graph::needs_purifying(graph)) {
+    stateful_ = std::make_unique<Stateful>(std::move(graph), std::move(session));
+    state_ = std::make_unique<State>(stateful_->pure_graph(), options);
+  } else {
+    state_ = std::make_unique<State>(std::move(graph), options);
+  }
+}
 
 Model::~Model() = default;
 
-const graph::Graph& Model::graph() const { return state_->graph(); }
+const graph::Graph& Model::graph() const {
+  return stateful_ ? stateful_->graph() : state_->graph();
+}
 
 void Model::compile() const { state_->declared(); }
 
 std::vector<graph::TensorSpec> Model::output_specs() const {
   const Specialisation* compiled = state_->declared();
-  return compiled != nullptr ? compiled->outputs : std::vector<graph::TensorSpec>();
+  if (compiled == nullptr) return {};
+  return stateful_ ? stateful_->visible(compiled->outputs) : compiled->outputs;
 }
 
 std::vector<graph::TensorSpec> Model::output_specs(std::span<const Tensor> inputs) const {
-  return state_->output_specs(inputs);
+  if (!stateful_) return state_->output_specs(inputs);
+  return stateful_->visible(state_->output_specs(stateful_->with_state(inputs)));
 }
 
 Tensors Model::run(std::span<const Tensor> inputs) const {
-  return state_->run(inputs, [](const Executable& executable, std::span<const Tensor> fed) {
-    return executable.run(fed);
-  });
+  return stateful_ ? stateful_->run(*state_, inputs) : state_->run(inputs);
 }
 
 void Model::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const {
   check_output_memory(graph(), inputs, outputs);
   try {
+    if (stateful_) {
+      Tensors results = run(inputs);
+      results.resize(outputs.size());
+      return runtime::copy_outputs(results, outputs);
+    }
     state_->run(inputs, [&](const Executable& executable, std::span<const Tensor> fed) {
       executable.run_into(fed, outputs);
     });

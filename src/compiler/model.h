@@ -10,11 +10,20 @@
 
 namespace foothill {
 
+class Variables;
+
+// What a model that is one of a session's graphs shares with the others.
+struct SessionLink {
+  std::shared_ptr<Variables> variables;
+  uint32_t graph_id = 0;
+};
+
 // All members may be called from several threads at once, and after a fork.
 class Model {
  public:
   // Checks the graph's structure: unknown operators, cycles, unconnected inputs. Compiles nothing.
-  explicit Model(graph::Graph graph, CompileOptions options = {});
+  // Outside a session, its Variables are its own and last as long as it does.
+  explicit Model(graph::Graph graph, CompileOptions options = {}, SessionLink session = {});
   ~Model();
 
   const graph::Graph& graph() const;
@@ -31,6 +40,7 @@ class Model {
 
   // Takes a tensor for each of the graph's inputs; an absent one stands for the input's default.
   // The inputs are only read, and only during the call. Each output owns fresh memory.
+  // In a session, a RefData input is also updated, and what feeds Save nodes follows the outputs.
   Tensors run(std::span<const Tensor> inputs) const;
 
   // The same into the caller's memory: a tensor of each output's type and shape, aligned to its
@@ -52,6 +62,8 @@ class Model {
 
  private:
   class State;
+  class Stateful;
+  std::unique_ptr<Stateful> stateful_;  // Null for a graph that is compiled as it is.
   std::unique_ptr<State> state_;
 };
 

@@ -28,17 +28,6 @@ InputSignature constant_signature(const Tensor& value) {
   return {value.dtype(), value.shape(), value};
 }
 
-bool contradicts(const graph::TensorSpec& spec, const Tensor& tensor) {
-  if (spec.dtype != tensor.dtype()) return true;
-  if (!spec.dims) return false;
-  if (spec.dims->size() != tensor.shape().size()) return true;
-  for (size_t axis = 0; axis < spec.dims->size(); ++axis) {
-    const int64_t size = (*spec.dims)[axis].size;
-    if (size != graph::kUnknownSize && size != tensor.shape()[axis]) return true;
-  }
-  return false;
-}
-
 InputSignature fed_signature(const graph::TensorSpec& spec, const Tensor& tensor,
                              SymbolNumbers& symbols) {
   InputSignature signature{tensor.dtype(), tensor.shape()};
@@ -63,6 +52,17 @@ int64_t first_size_of(int64_t symbol, const Signature& signature, std::span<cons
 
 }  // namespace
 
+bool contradicts(const graph::TensorSpec& spec, const Tensor& tensor) {
+  if (spec.dtype != tensor.dtype()) return true;
+  if (!spec.dims) return false;
+  if (spec.dims->size() != tensor.shape().size()) return true;
+  for (size_t axis = 0; axis < spec.dims->size(); ++axis) {
+    const int64_t size = (*spec.dims)[axis].size;
+    if (size != graph::kUnknownSize && size != tensor.shape()[axis]) return true;
+  }
+  return false;
+}
+
 std::optional<Signature> declared_signature(const graph::Graph& graph) {
   Signature signature;
   SymbolNumbers symbols;
@@ -81,14 +81,18 @@ std::optional<Signature> declared_signature(const graph::Graph& graph) {
   return signature;
 }
 
-Signature signature_for(const graph::Graph& graph, std::span<const Tensor> inputs, bool overrides) {
-  if (inputs.size() != graph.inputs.size()) {
+void check_feed_count(const graph::Graph& graph, size_t given) {
+  if (given != graph.inputs.size()) {
     graph::Strings names;
     for (const graph::Input& input : graph.inputs) names.push_back(quote(input.name));
     fail(format("the graph {} takes {} inputs but is given {}", quote(graph.name), names.size(),
-                inputs.size()),
+                given),
          names.empty() ? "pass no tensors" : format("pass one tensor for each of {}", join(names)));
   }
+}
+
+Signature signature_for(const graph::Graph& graph, std::span<const Tensor> inputs, bool overrides) {
+  check_feed_count(graph, inputs.size());
   Signature signature;
   SymbolNumbers symbols;
   for (size_t i = 0; i < inputs.size(); ++i) {

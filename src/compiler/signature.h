@@ -24,6 +24,10 @@ struct InputSignature {
 
 using Signature = std::vector<InputSignature>;
 
+// For a run, which takes a tensor for each input.
+void check_feed_count(const graph::Graph& graph, size_t given);
+bool contradicts(const graph::TensorSpec& spec, const Tensor& tensor);
+
 // For inputs just as the graph declares them, with those that have defaults left out. Nothing if
 // a rank is unknown.
 std::optional<Signature> declared_signature(const graph::Graph& graph);

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "graph/registry.h"
+#include "graph/rewriting.h"
+#include "graph/structured_flow.h"
 
 namespace foothill::graph {
 namespace {
@@ -75,6 +77,20 @@ Strings subgraphs_at(const Node& node, const PortDef& port) {
   return names;
 }
 
+void check_input_count(const Graph& subgraph, size_t given) {
+  if (subgraph.inputs.size() <= given) return;
+  fail(format("its subgraph {} takes {} inputs, but is given {}", quote(subgraph.name),
+              subgraph.inputs.size(), given),
+       "link an input of the node for each Data of the subgraph");
+}
+
+void check_output_count(const Graph& subgraph, size_t wanted) {
+  if (subgraph.outputs.size() == wanted) return;
+  fail(format("its subgraph {} has {} outputs, but needs {}", quote(subgraph.name),
+              subgraph.outputs.size(), wanted),
+       "give all branches the same number, a condition one, and a body one for each carried value");
+}
+
 std::vector<std::optional<Attribute>> match_attributes(const Node& node, const OpDef& def) {
   std::set<std::string> subgraphs;
   for (const PortDef& port : def.subgraphs) {
@@ -104,6 +120,10 @@ std::vector<std::optional<Attribute>> match_attributes(const Node& node, const O
 
 void check_structure(const Graph& graph) {
   check_ops_are_known(graph);
+  // A loop of Merges is a cycle until it has its structure.
+  if (std::ranges::any_of(graph.nodes, [](const Node& node) { return is_ge(node, "Merge"); })) {
+    return check_structure(with_structured_flow(graph));
+  }
   for (const size_t position : sorted_nodes(graph)) {
     const Node& node = graph.nodes[position];
     if (node.body) continue;

@@ -15,6 +15,10 @@ std::vector<Strings> match_inputs(const Node& node, const OpDef& def);
 // on. Fails if there is none.
 Strings subgraphs_at(const Node& node, const PortDef& port);
 
+// A subgraph may leave out the last of the values that it is given.
+void check_input_count(const Graph& subgraph, size_t given);
+void check_output_count(const Graph& subgraph, size_t wanted);
+
 // The value or default of each declared attribute. Fails on a missing or an undeclared one.
 std::vector<std::optional<Attribute>> match_attributes(const Node& node, const OpDef& def);
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/edges.h"
 #include "support/error.h"
 
 namespace foothill::graph {
@@ -34,9 +35,6 @@ Producers find_producers(const Graph& graph) {
   return producers;
 }
 
-// For each node, the nodes that wait for it.
-using Edges = std::vector<std::vector<size_t>>;
-
 void add_control_edges(const Graph& graph, Edges& edges) {
   std::unordered_multimap<std::string_view, size_t> positions;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -54,32 +52,6 @@ void add_control_edges(const Graph& graph, Edges& edges) {
       edges[positions.find(name)->second].push_back(i);
     }
   }
-}
-
-Edges find_edges(const Graph& graph, const Strings& outer_values) {
-  const Producers producers = find_producers(graph);
-  const std::unordered_set<std::string_view> outer(outer_values.begin(), outer_values.end());
-  Edges edges(graph.nodes.size());
-  for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    for (const std::string& name : used_values(graph.nodes[i])) {
-      const auto found = producers.find(name);
-      if (found == producers.end() && !outer.contains(name)) {
-        throw Error(ErrorKind::kInvalid,
-                    {format("its input {} is not produced by anything", quote(name)),
-                     "connect it to a graph input, a constant or another node's output"},
-                    describe(graph.nodes[i]));
-      }
-      if (found != producers.end() && found->second != kNoNode) edges[found->second].push_back(i);
-    }
-  }
-  for (const Output& output : graph.outputs) {
-    if (!producers.contains(output.value) && !outer.contains(output.value)) {
-      fail(format("the output {} is not produced by anything", quote(output.name)),
-           "name the output of a node in the graph");
-    }
-  }
-  add_control_edges(graph, edges);
-  return edges;
 }
 
 // Walks back from a node that is still waiting until it meets itself.
@@ -169,6 +141,32 @@ Strings captured_values(const Graph& graph) {
   for (const Node& node : graph.nodes) std::ranges::for_each(used_values(node), use);
   for (const Output& output : graph.outputs) use(output.value);
   return captured;
+}
+
+Edges find_edges(const Graph& graph, const Strings& outer_values) {
+  const Producers producers = find_producers(graph);
+  const std::unordered_set<std::string_view> outer(outer_values.begin(), outer_values.end());
+  Edges edges(graph.nodes.size());
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string& name : used_values(graph.nodes[i])) {
+      const auto found = producers.find(name);
+      if (found == producers.end() && !outer.contains(name)) {
+        throw Error(ErrorKind::kInvalid,
+                    {format("its input {} is not produced by anything", quote(name)),
+                     "connect it to a graph input, a constant or another node's output"},
+                    describe(graph.nodes[i]));
+      }
+      if (found != producers.end() && found->second != kNoNode) edges[found->second].push_back(i);
+    }
+  }
+  for (const Output& output : graph.outputs) {
+    if (!producers.contains(output.value) && !outer.contains(output.value)) {
+      fail(format("the output {} is not produced by anything", quote(output.name)),
+           "name the output of a node in the graph");
+    }
+  }
+  add_control_edges(graph, edges);
+  return edges;
 }
 
 std::vector<size_t> sorted_nodes(const Graph& graph, const Strings& outer_values,

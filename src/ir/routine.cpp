@@ -55,4 +55,12 @@ bool Routine::is_pure(const Call& call) {
          });
 }
 
+bool Routine::has_effect(const Call& call) {
+  const auto is_effect = [](const Node& node) { return node.call && has_effect(*node.call); };
+  return named(call.routine)->purity_ == Purity::kEffect ||
+         std::ranges::any_of(call.regions, [&](const auto& region) {
+           return std::ranges::any_of(region->nodes, is_effect);
+         });
+}
+
 }  // namespace foothill::ir

@@ -24,7 +24,8 @@ struct RoutineArguments {
 using RoutineFunction = Tensors (*)(const RoutineArguments&);
 
 // The results of a pure routine depend on its arguments alone.
-enum class Purity : uint8_t { kPure, kImpure };
+// One with an effect, such as printing, is impure and also runs when nothing uses its results.
+enum class Purity : uint8_t { kPure, kImpure, kEffect };
 
 // Define one at namespace scope to register a routine.
 class Routine {
@@ -38,6 +39,7 @@ class Routine {
   // False if the routine, or one in its regions, is impure. Such a call is never folded, merged
   // with another or moved out of a loop.
   static bool is_pure(const Call& call);
+  static bool has_effect(const Call& call);
 
  private:
   static const Routine* named(std::string_view name);

@@ -25,9 +25,8 @@ Value mix(Value bits) {
 }
 
 Value new_key(ir::Builder& builder, Seed seed) {
-  const Value state =
-      builder.call({"random_key", {{DType::kU64, {2}}}}, {}, seed ? Ints{*seed} : Ints())[0];
-  return mix(mix(slice_at(state, 0, 0) + kSpacing) + slice_at(state, 0, 1) * kSpacing);
+  const auto [start, run] = seed_and_run(builder, seed);
+  return mix(mix(start + kSpacing) + run * kSpacing);
 }
 
 // In [0, 1): float64 for that type, and otherwise float32.
@@ -48,6 +47,12 @@ void require_float(DType dtype) {
 }
 
 }  // namespace
+
+std::pair<Value, Value> seed_and_run(ir::Builder& builder, Seed seed) {
+  const Value state =
+      builder.call({"random_key", {{DType::kU64, {2}}}}, {}, seed ? Ints{*seed} : Ints())[0];
+  return {slice_at(state, 0, 0), slice_at(state, 0, 1)};
+}
 
 Value random_uniform(ir::Builder& builder, const ir::Type& type, double low, double high,
                      Seed seed) {
@@ -76,12 +81,17 @@ Value bernoulli(Value probabilities, Seed seed) {
 Value multinomial(Value logits, const Expr& samples, Seed seed) {
   ir::Builder& builder = logits.builder();
   const Value wide = cast(logits, DType::kF64);
-  const Value totals = cumulative_sum(exp(wide - reduce_max(wide, {1}, ir::kKeepDims)), 1);
   const Shape shape = {logits.dim(0), checked_size(builder, samples, "the number of samples")};
-  const Value targets = fractions(new_key(builder, seed), {DType::kF64, shape}) *
-                        unsqueeze(slice_at(totals, 1, -1), {1});
+  return classes_at(exp(wide - reduce_max(wide, {1}, ir::kKeepDims)),
+                    fractions(new_key(builder, seed), {DType::kF64, shape}));
+}
+
+Value classes_at(Value weights, Value fractions) {
+  const Value totals = cumulative_sum(weights, 1);
+  const Value targets = fractions * unsqueeze(slice_at(totals, 1, -1), {1});
   const Value passed = unsqueeze(totals, {1}) <= unsqueeze(targets, {2});
-  return minimum(reduce_sum(cast(passed, DType::kI64), {2}), builder.dim(logits.dim(1) - 1));
+  return minimum(reduce_sum(cast(passed, DType::kI64), {2}),
+                 weights.builder().dim(weights.dim(1) - 1));
 }
 
 }  // namespace foothill::nn

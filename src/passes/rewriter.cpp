@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/binding.h"
+#include "ir/routine.h"
 
 namespace foothill::passes {
 namespace {
@@ -28,8 +29,9 @@ std::vector<bool> find_live_nodes(const ir::Program& program) {
   for (const NodeId id : program.outputs) live[id] = true;
   for (const ir::Check& check : program.checks) need_symbols({check.condition});
   for (NodeId id = program.size(); id-- > 0;) {
-    if (!live[id]) continue;
     const Node& node = program[id];
+    if (node.call && ir::Routine::has_effect(*node.call)) live[id] = true;
+    if (!live[id]) continue;
     for (const NodeId operand : node.operands) live[operand] = true;
     need_symbols(node.type.shape);
     need_symbols(node.exprs);

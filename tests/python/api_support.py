@@ -1,5 +1,6 @@
 """What the tests of the Python API share."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import textwrap
 import numpy as np
 
 from ge.es import GraphBuilder
+from ge.ge_global import GeApi
+from ge.session import Session
 
 
 def build(function, *shapes, dtype=np.float32):
@@ -21,6 +24,15 @@ def build(function, *shapes, dtype=np.float32):
     for result in results if isinstance(results, tuple) else [results]:
         builder.set_graph_output(result)
     return builder.build_and_reset()
+
+
+@contextlib.contextmanager
+def open_session():
+    GeApi.ge_initialize()
+    try:
+        yield Session()
+    finally:
+        GeApi.ge_finalize()
 
 
 def assert_same(actual, expected):

@@ -3,10 +3,9 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from api_support import open_session
 
 from ge import _native
-from ge.ge_global import GeApi
-from ge.session import Session
 
 # Before any test imports them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -34,6 +33,5 @@ def commands_on_path():
 
 @pytest.fixture
 def session():
-    GeApi.ge_initialize()
-    yield Session()
-    GeApi.ge_finalize()
+    with open_session() as opened:
+        yield opened

@@ -26,7 +26,7 @@ def test_es_custom():
     assert run_script(script, extra_path=ROOT / "examples/custom_op") == "[31.0, 42.0]\n"
 
 
-@pytest.mark.parametrize("page", ["python.md", "custom-operators.md"])
+@pytest.mark.parametrize("page", ["python.md", "custom-operators.md", "state.md"])
 def test_the_manuals_code_runs(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert blocks

@@ -134,7 +134,6 @@ def test_inputs_take_every_listed_type_unless_the_entry_refuses_it(ours, theirs)
     assert not missing
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="some operators are not written yet")
 def test_no_operator_of_the_first_two_tiers_is_missing(ours, theirs):
     wanted = [row for row in theirs.values() if row["tier"] <= 2 and row["family"] != "collective"]
     missing = {}

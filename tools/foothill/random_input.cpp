@@ -8,6 +8,7 @@
 
 #include "api/option_values.h"
 #include "elements.h"
+#include "graph/structured_flow.h"
 
 namespace foothill::tool {
 namespace {
@@ -18,6 +19,8 @@ bool mentions(std::string_view name, std::string_view word) {
 
 // The fewest rows of the constant tables that `input` indexes.
 std::optional<int64_t> table_rows(const graph::Graph& graph, const std::string& input) {
+  // Its loops are cycles, so it has no order.
+  if (std::ranges::any_of(graph.nodes, graph::is_dataflow_control)) return std::nullopt;
   const std::set<std::string_view> keep_values = {"Cast",    "Flatten", "Identity",
                                                   "Reshape", "Squeeze", "Unsqueeze"};
   std::unordered_map<std::string_view, Ints> tables;

@@ -1,6 +1,6 @@
 """What produces a value, and the walk that turns producers into a Graph.
 
-Nodes point only at their inputs, so a graph is whatever its outputs reach.
+Nodes point only at their inputs, so a graph is whatever its outputs and targets reach.
 """
 
 import itertools
@@ -11,6 +11,8 @@ from typing import NamedTuple
 from ge import _arrays, _native
 
 UNKNOWN_RANK = [-2]
+# The position of the Result that stands for an operation with no outputs.
+NO_OUTPUT = -1
 
 _serials = itertools.count()
 
@@ -39,6 +41,8 @@ class Operation:
     attributes: _native.Attributes
     serial: int = field(default_factory=lambda: next(_serials))
     formats: dict[int, int] = field(default_factory=dict)
+    control_inputs: list["Operation"] = field(default_factory=list)
+    declared: Input | None = None  # The type and shape of a Variable.
 
     @property
     def type(self) -> str:
@@ -58,7 +62,7 @@ def reached_from(outputs: Iterable[Result]) -> list[Node]:
     seen = set(nodes)
     for node in nodes:  # The list grows as it is read.
         if isinstance(node, Operation):
-            for _, (source, _) in node.inputs:
+            for source in [*(result.node for _, result in node.inputs), *node.control_inputs]:
                 if source not in seen:
                     seen.add(source)
                     nodes.append(source)
@@ -126,6 +130,10 @@ def assemble(
         )
         if operation.formats or any(source.formats for _, (source, _) in operation.inputs):
             draft.set_formats(_input_formats(operation), _output_formats(operation))
+        if operation.control_inputs:
+            draft.set_control_inputs([names[before] for before in operation.control_inputs])
+        if operation.declared:
+            draft.declare(operation.declared.dtype, operation.declared.sizes)
     for node, position in outputs:
         draft.add_output(f"{names[node]}:{position}", value_name(node, position))
     return draft.finish(name)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ge import _arrays, _native
 from ge._errors import error
-from ge.es import _nodes
+from ge.es import _nodes, _subgraphs
 from ge.es._value import Value, constant, constant_like
 
 # How many values each input port was given, where a compile callback could not tell otherwise.
@@ -21,6 +21,22 @@ def _identifier(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+def _declare_variable(
+    op_type: str, name: str | None, attributes: dict[str, Any]
+) -> _nodes.Input | None:
+    needs_name = op_type == "Variable" or (
+        op_type == "VarHandleOp" and not attributes.get("shared_name")
+    )
+    if needs_name and not name:
+        raise error("it has no name, by which graphs would find it", "pass name=")
+    if op_type != "Variable":
+        return None
+    if "value" not in attributes:
+        return _nodes.Input("", _arrays.as_dtype("float32"), _nodes.UNKNOWN_RANK)
+    value = _arrays.as_array(attributes["value"])
+    return _nodes.Input("", value.dtype, list(value.shape))
+
+
 class _Prototype:
     def __init__(self, definition: _native.Operator) -> None:
         self.definition = definition
@@ -28,6 +44,7 @@ class _Prototype:
         self.inputs = definition.inputs
         self.port_types = [port.types for port in self.inputs]
         self.outputs = definition.outputs
+        self.subgraphs = definition.subgraphs
         self.attributes = {attribute.name: attribute for attribute in definition.attributes}
         self.counts_inputs = self.attributes.pop(INPUT_COUNTS, None) is not None
         self.has_dynamic_output = any(port.dynamic for port in self.outputs)
@@ -40,6 +57,7 @@ class _Prototype:
         name = extras.get("name")
         try:
             given = self._bind_inputs(positional, keywords)
+            sources = {port.name: keywords.pop(port.name, None) for port in self.subgraphs}
             attributes = self._bind_attributes(keywords, given)
             converted = self.definition.convert_attributes(attributes)
             inputs = [
@@ -47,11 +65,18 @@ class _Prototype:
                 for position, port in enumerate(self.inputs)
                 for item in given[position]
             ]
-            count = self._output_count(extras.get("output_count"), attributes, given)
+            stated = extras.get("output_count")
+            if self.subgraphs:
+                found = _subgraphs.attach(self.definition, sources, len(given[-1]), converted)
+                stated = found if stated is None else stated
+            count = self._output_count(stated, attributes, given)
+            declared = _declare_variable(self.type, name, attributes)
         except _native.Error as problem:
             place = f'node "{name}" ({self.type})' if name else self.type
             raise _native.Error(f"{place}: {problem}") from None
-        node = _nodes.Operation(self.definition, name, inputs, count, converted)
+        node = _nodes.Operation(self.definition, name, inputs, count, converted, declared=declared)
+        if count == 0:
+            return Value(_nodes.Result(node, _nodes.NO_OUTPUT))
         values = tuple(Value(_nodes.Result(node, position)) for position in range(count))
         return values[0] if count == 1 and not self.has_dynamic_output else values
 
@@ -156,6 +181,7 @@ class _Prototype:
             name: Parameter.empty if attribute.required else attribute.default
             for name, attribute in self.attributes.items()
         }
+        defaults |= {port.name: Parameter.empty for port in self.subgraphs}
         for name, default in (defaults | dict.fromkeys(self.extras)).items():
             parameters.setdefault(
                 name, Parameter(_identifier(name), Parameter.KEYWORD_ONLY, default=default)
@@ -173,6 +199,7 @@ class _Prototype:
                 + (", required" if attribute.required else f" = {attribute.default!r}")
                 for name, attribute in self.attributes.items()
             ],
+            "Subgraphs": [describe(port) for port in self.subgraphs],
             "Outputs": [describe(port) for port in self.outputs],
         }
         listed = ["\n    ".join([f"{title}:", *rows]) for title, rows in sections.items() if rows]

@@ -73,18 +73,41 @@ class Value:
         """The sizes, with None for one that varies. None itself if the rank is unknown."""
         return _nodes.infer(self.result).shape
 
+    def _declaration(self) -> _nodes.Input | None:
+        node = self.result.node
+        if isinstance(node, _nodes.Operation):
+            return node.declared
+        return node if isinstance(node, _nodes.Input) else None
+
+    def after(self, *earlier: "Value") -> "Value":
+        """Adds control edges: the operator that gives this value waits for those of `earlier`."""
+        node = self.result.node
+        if not isinstance(node, _nodes.Operation):
+            raise error("an input or a constant cannot wait", "make an Identity of it wait instead")
+        sources = (value.result.node for value in earlier)
+        node.control_inputs += [item for item in sources if isinstance(item, _nodes.Operation)]
+        return self
+
+    def add_back_edge(self, next_iteration: "Value") -> "Value":
+        """Closes a loop: gives the Merge behind this value its input from a NextIteration."""
+        node = self.result.node
+        if not isinstance(node, _nodes.Operation) or node.type != "Merge":
+            raise error(f"{self!r} is not the output of a Merge", "call this on the loop's Merge")
+        node.inputs.append(("x", next_iteration.result))
+        return self
+
     def set_shape(self, shape: Shape) -> "Value":
-        """Declares an input's shape. For other values it is only a note: shapes are inferred."""
+        """Declares an input's or a Variable's shape. Other shapes are inferred."""
         sizes = sizes_of(shape)
-        if isinstance(self.result.node, _nodes.Input):
-            self.result.node.sizes = sizes
+        if declared := self._declaration():
+            declared.sizes = sizes
         return self
 
     def set_data_type(self, data_type: DataType | DTypeLike) -> "Value":
-        """Declares an input's type. For other values it is only a note: use Cast to convert."""
+        """Declares an input's or a Variable's type. To convert another value, use Cast."""
         dtype = _arrays.as_dtype(data_type)
-        if isinstance(self.result.node, _nodes.Input):
-            self.result.node.dtype = dtype
+        if declared := self._declaration():
+            declared.dtype = dtype
         return self
 
     def set_format(self, format: Format) -> "Value":

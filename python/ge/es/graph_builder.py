@@ -22,6 +22,7 @@ class GraphBuilder:
         self.name = name
         self._inputs: dict[int, _nodes.Input] = {}
         self._outputs: dict[int, _nodes.Result] = {}
+        self._targets: list[_nodes.Result] = []
 
     def create_input(
         self,
@@ -53,6 +54,30 @@ class GraphBuilder:
             data = _arrays.convert_values(array, _arrays.as_dtype(data_type), "the constant")
         return constant(data, name).set_format(format)
 
+    def create_variable(
+        self,
+        name: str,
+        data_type: DataType | DTypeLike = DataType.DT_FLOAT,
+        shape: Shape = None,
+    ) -> Value:
+        """A tensor that lasts between runs, and that a session's graphs share by its name.
+
+        The result may be used in any number of graphs.
+        """
+        from ge.es import ops  # It imports this module, to build subgraphs.
+
+        variable: Value = ops.Variable(name=name)
+        return variable.set_data_type(data_type).set_shape(shape)
+
+    def add_target(self, *values: Value) -> None:
+        """Makes the operators behind `values` run, without making outputs of them."""
+        for value in values:
+            if not isinstance(value, Value):
+                raise error(
+                    f"the target {value!r} is not a value", "give what an operator returned"
+                )
+            self._targets.append(value.result)
+
     def set_graph_output(self, value: Value | ArrayLike, index: int | None = None) -> None:
         """Makes `value` an output, by default after the others."""
         index = self._free_index(self._outputs, index, "output")
@@ -61,15 +86,24 @@ class GraphBuilder:
                 f'graph "{self.name}": output {index} was given {len(value)} values',
                 "pick one of the operator's results, or make each an output of its own",
             )
-        self._outputs[index] = (value if isinstance(value, Value) else constant(value)).result
+        result = (value if isinstance(value, Value) else constant(value)).result
+        if result.position == _nodes.NO_OUTPUT:
+            raise error(f"{value!r} has no outputs", "make it run with add_target")
+        self._outputs[index] = result
 
-    def build_and_reset(self) -> Graph:
+    def build_and_reset(self, *, allow_empty: bool = False) -> Graph:
         """Returns the graph, and leaves the builder empty. After a failure it is unchanged."""
         inputs = self._in_order(self._inputs, "input")
         outputs = self._in_order(self._outputs, "output")
-        if not outputs:
+        outputs = outputs or [
+            source
+            for node, _ in self._targets
+            if isinstance(node, _nodes.Operation) and node.type == "NetOutput"
+            for _, source in node.inputs
+        ]
+        if not (outputs or self._targets or allow_empty):
             raise error(f'graph "{self.name}" has no outputs', "call set_graph_output")
-        reached = _nodes.reached_from(outputs)
+        reached = _nodes.reached_from([*outputs, *self._targets])
         own_inputs = set(inputs)
         for node in reached:
             if isinstance(node, _nodes.Input) and node not in own_inputs:
@@ -78,7 +112,7 @@ class GraphBuilder:
                     "use only values that come from this builder's inputs and from constants",
                 )
         graph = _nodes.assemble(self.name, inputs, reached, outputs)
-        self._inputs, self._outputs = {}, {}
+        self._inputs, self._outputs, self._targets = {}, {}, []
         return graph
 
     def _free_index(self, used: dict[int, _Item], index: int | None, what: str) -> int:

@@ -7,6 +7,7 @@
 
 #include "api/ge/graph_state.h"
 #include "api/prototypes.h"
+#include "graph/file_constant.h"
 #include "graph/ge_formats.h"
 
 namespace foothill::api {
@@ -20,11 +21,13 @@ graph::Graph convert_graph(GraphState& graph, const Captures& captures, int dept
 
 constexpr std::string_view kVariableOp = "Variable";
 
-bool is_data(const OperatorState& op) { return op.type == kDataOp; }
+bool is_data(const OperatorState& op) { return is_data_op(op.type); }
 bool is_data(const GraphNode& node) { return is_data(*node.op); }
 
-// By `index` if those are exactly 0 to n-1. Many clients leave them all at 0.
-Nodes ordered_data_nodes(const Nodes& nodes) {
+// By `index` if those are exactly 0 to n-1. Many clients leave them all at 0. A subgraph need not
+// have a Data for every value that it is given, so its list may have gaps, which are null.
+Nodes ordered_data_nodes(const Nodes& nodes, bool is_subgraph) {
+  constexpr int64_t kMostSubgraphInputs = int64_t{1} << 20;
   Nodes data;
   std::ranges::copy_if(nodes, std::back_inserter(data), [](auto* node) { return is_data(*node); });
   Nodes by_index(data.size());
@@ -32,9 +35,10 @@ Nodes ordered_data_nodes(const Nodes& nodes) {
     const auto found = node->op->attributes.find("index");
     if (found == node->op->attributes.end() || found->second.value.IsEmpty()) return data;
     const auto* const index = std::get_if<int64_t>(&Access::state(found->second.value)->value);
-    if (index == nullptr || *index < 0 || *index >= std::ssize(data) || by_index[*index]) {
-      return data;
-    }
+    const int64_t limit = is_subgraph ? kMostSubgraphInputs : std::ssize(data);
+    if (index == nullptr || *index < 0 || *index >= limit) return data;
+    by_index.resize(std::max<size_t>(by_index.size(), *index + 1));
+    if (by_index[*index] != nullptr) return data;
     by_index[*index] = node;
   }
   return by_index;
@@ -180,10 +184,15 @@ class Converter {
       if (node->op->mistake) throw Error(*node->op->mistake);
     }
     graph::Graph result{.name = source_.name};
-    for (GraphNode* const node : ordered_data_nodes(nodes_)) {
+    for (GraphNode* const node : ordered_data_nodes(nodes_, depth_ > 0 && !is_parsed())) {
+      if (node == nullptr) {
+        result.inputs.push_back({.name = format("unused input {}", result.inputs.size())});
+        continue;
+      }
       if (captured_value(*node) != nullptr) continue;
       at(*node, [&] { result.inputs.push_back(declared_input(*node)); });
       result.inputs.back().name = data_names_.at(node);
+      result.inputs.back().is_reference = depth_ == 0 && node->op->type == kRefDataOp;
     }
     for (GraphNode* const node : nodes_) {
       if (!is_data(*node)) at(*node, [&] { result.nodes.push_back(convert(*node)); });
@@ -210,6 +219,10 @@ class Converter {
       error.add_place(describe(*node.op));
       throw;
     }
+  }
+
+  bool is_parsed() const {
+    return std::ranges::any_of(nodes_, [](auto* node) { return node->op->parsed.has_value(); });
   }
 
   static std::string port_name(const Endpoint& output) {
@@ -319,12 +332,20 @@ class Converter {
     for (const GraphNode* const before : node.control_inputs) {
       if (!is_data(*before)) result.control_inputs.push_back(before->op->name);
     }
+    graph::read_file_constant(result);
     return result;
   }
 
   std::vector<Endpoint> outputs() const {
-    if (!source_.outputs.empty() || source_.has_targets) return source_.outputs;
+    if (!source_.outputs.empty()) return source_.outputs;
     std::vector<Endpoint> ends;
+    for (const GraphNode* const node : nodes_) {
+      if (node->op->type != "NetOutput") continue;
+      for (const auto& port : node->op->inputs.all()) {
+        if (node->sources.contains(port.get())) ends.push_back(node->sources.at(port.get()));
+      }
+    }
+    if (!ends.empty() || source_.has_targets) return ends;
     for (GraphNode* const node : nodes_) {
       if (!node->consumers.empty() || !node->control_outputs.empty() || node->sources.empty()) {
         continue;

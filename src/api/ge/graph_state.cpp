@@ -11,7 +11,7 @@ namespace foothill::api {
 namespace {
 
 bool is_root(const OperatorState& op) {
-  return op.type == kDataOp || op.type == "Variable" || op.inputs.size() == 0;
+  return is_data_op(op.type) || op.type == "Variable" || op.inputs.size() == 0;
 }
 
 // Breadth first, along data and control links in both directions.

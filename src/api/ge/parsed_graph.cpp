@@ -128,7 +128,8 @@ class Importer {
   }
 
   OperatorState& add_data(const graph::Input& input) {
-    OperatorState& op = add_source(input.name, kDataOp, input.spec);
+    OperatorState& op =
+        add_source(input.name, input.is_reference ? kRefDataOp : kDataOp, input.spec);
     op.inputs.declare("x", false);
     describe_input(op.inputs.at(0), op.outputs.at(0).desc);
     set_attribute(op, "index", data_count_++);

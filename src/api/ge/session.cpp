@@ -8,6 +8,7 @@
 #include "api/ge/client_options.h"
 #include "api/ge/graph_runner.h"
 #include "api/ge/graph_state.h"
+#include "api/ge/session_variables.h"
 #include "api/ge/status.h"
 #include "api/ge/stream_run.h"
 #include "api/messages.h"
@@ -39,6 +40,12 @@ class SessionState {
   }
 
   uint64_t id() const { return session_ ? session_->id() : 0; }
+
+  // For the calls that concern no one graph.
+  template <typename Body>
+  ge::Status use(Body body) noexcept {
+    return call(body);
+  }
 
   ge::Status add(uint32_t graph_id, const ge::Graph& graph, const ClientOptions& options,
                  bool copy) noexcept {
@@ -232,6 +239,15 @@ Status Session::AddGraphWithCopy(uint32_t graph_id, const Graph& graph,
 }
 
 Status Session::RemoveGraph(uint32_t graph_id) { return state_->remove(graph_id); }
+
+Status Session::GetVariables(const std::vector<AscendString>& names, std::vector<Tensor>& values) {
+  return state_->use([&](api::Session& session) { values = api::get_variables(session, names); });
+}
+
+Status Session::RegisterCallBackFunc(StringRef key, const session::Callback& callback) {
+  return state_->use(
+      [&](api::Session& session) { api::register_callback(session, api::view(key), callback); });
+}
 
 Status Session::CompileGraph(uint32_t graph_id) {
   return state_->use(graph_id, [&](api::Session& session) { session.compile_graph(graph_id); });

@@ -2,9 +2,8 @@
 #include "nn/control_flow.h"
 
 #include <algorithm>
-#include <set>
 
-#include "graph/lowering.h"
+#include "graph/captures.h"
 #include "nn/shape.h"
 #include "nn/slice.h"
 #include "nn/tensor_list.h"
@@ -13,38 +12,10 @@
 namespace foothill::onnx {
 namespace {
 
+using graph::Captures;
 using graph::Graph;
 using graph::GraphPtr;
 using nn::LoopValues;
-
-// The outer values that a node's subgraphs use.
-class Captures {
- public:
-  Captures(const OpContext& context, std::initializer_list<GraphPtr> graphs)
-      : scope_(context.scope) {
-    for (const GraphPtr& subgraph : graphs) {
-      if (!subgraph) fail("one of its subgraphs is not set", "give it a graph");
-      for (std::string& name : graph::captured_values(*subgraph)) names_.insert(std::move(name));
-    }
-    for (const std::string& name : names_) values_.push_back(scope_.lookup(name));
-  }
-
-  const Values& values() const { return values_; }
-
-  // Builds `subgraph` with `builder`, in which `captured` begins with the twins of `values()`.
-  Values lower(const Graph& subgraph, ir::Builder& builder, const Values& inputs,
-               const Values& captured) const {
-    graph::Scope inner(scope_, builder);
-    size_t position = 0;
-    for (const std::string& name : names_) inner.define(name, captured[position++]);
-    return inner.lower(subgraph, inputs);
-  }
-
- private:
-  graph::Scope& scope_;
-  std::set<std::string> names_;
-  Values values_;
-};
 
 Values joined(Values first, const Values& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -223,8 +223,14 @@ TEST(ModelFile, Version1OpensWholeAndRuns) {
   EXPECT_TRUE(identical(outputs[2], floats({}, {4})));
 }
 
-TEST(ModelFile, Version2OpensWhole) {
-  expect_same(read_model(std::string(kVersion2Path)), additions_in_version_2());
+TEST(ModelFile, Version2OpensWholeAndRuns) {
+  const ModelFile file = read_model(std::string(kVersion2Path));
+  expect_same(file, additions_in_version_2());
+
+  const Model model(file.graph);
+  const Tensors inputs = {floats({2}, {10, 20})};
+  EXPECT_TRUE(identical(model.run(inputs)[0], floats({2}, {11, 22})));
+  EXPECT_TRUE(identical(model.run(inputs)[0], floats({2}, {21, 42})));
 }
 
 TEST(ModelFile, HasTheLowestVersionThatHoldsIt) {

@@ -57,6 +57,13 @@ class Case:
         return MODES if any(isinstance(item, Setting) for item in self.inputs) else MODES[:2]
 
 
+@dataclass
+class Scenario:
+    """For an operator that means nothing alone: a function that builds graphs and asserts."""
+
+    run: object
+
+
 CASES = {}
 
 
@@ -189,6 +196,9 @@ def check_outputs(outputs, case):
 
 
 def check(name, case):
+    if isinstance(case, Scenario):
+        assert case.run() is None, "a scenario must assert, not return"
+        return
     for mode in case.modes():
         try:
             check_outputs(run(name, case.inputs, case.attributes, mode, case.formats), case)
