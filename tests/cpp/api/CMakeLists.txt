@@ -12,6 +12,12 @@ target_compile_options(api_tests PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_W
 target_compile_options(run_model_file PRIVATE -O0)
 add_test(NAME api COMMAND api_tests)
 
+# It fails unless its loss falls. tests/torch compares each step with PyTorch's.
+add_executable(train_convnet ${PROJECT_SOURCE_DIR}/examples/cpp/train_convnet.cpp ../no_cache.cpp)
+target_link_libraries(train_convnet PRIVATE foothill_client)
+target_compile_options(train_convnet PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_WERROR}>:-Werror>)
+add_test(NAME train_convnet COMMAND train_convnet)
+
 # Gives the linter the flags for the programs that the two scripts build.
 add_library(client_programs OBJECT EXCLUDE_FROM_ALL
   programs/acl_client.c programs/old_client.cpp programs/save_model.cpp
