@@ -74,6 +74,11 @@ def test_unordered_updates_are_all_kept_and_can_swap():
     assert (step(), step()) == ([2, 1, 3, 3], [1, 2, 6, 6])
 
 
+def test_an_output_with_an_inputs_name_updates_it():
+    step = runner(lambda x: ops.ScatterAdd(starting_at([0, 0, 0]), [2, 0], x), [2])
+    assert (step([1, 2]), step([10, 20])) == ([[2, 0, 1]], [[22, 0, 11]])
+
+
 def test_a_failed_run_changes_nothing():
     def function(x):
         total = ops.AssignAdd(starting_at(0), x)

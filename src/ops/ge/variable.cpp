@@ -21,7 +21,9 @@ Value like_variable(Value value, Value variable) {
 
 template <Op kOp>
 Value combine(Value variable, Value value, bool /*use_locking*/) {
-  return binary(kOp, variable, like_variable(value, variable));
+  const Op logical = kOp == Op::kAdd ? Op::kOr : Op::kXor;
+  const Op op = variable.dtype() == DType::kBool ? logical : kOp;
+  return binary(op, variable, like_variable(value, variable));
 }
 
 void check_dtype(Value variable, DType dtype) {
@@ -49,11 +51,10 @@ OpBuilder define_update(OpList& ops, std::string_view type, std::string_view por
   return define(ops, type, kElewiseOps, doc).input(port, types).input("value", types).output(port);
 }
 
-OpBuilder define_resource_update(OpList& ops, std::string_view type, std::string_view doc,
-                                 DTypeSet types) {
+OpBuilder define_resource_update(OpList& ops, std::string_view type, std::string_view doc) {
   return define(ops, type, kResourceOps, doc)
-      .input("resource", types)
-      .input("value", types)
+      .input("resource")
+      .input("value")
       .updates("resource")
       .required_attr<DType>("dtype");
 }
@@ -104,17 +105,17 @@ const OpFamily kVariables([](OpList& ops) {
       .attr("use_locking", false)
       .lower(combine<Op::kSub>);
 
-  define_resource_update(ops, "AssignVariableOp", "Stores `value` in the variable.", kAnyType)
+  define_resource_update(ops, "AssignVariableOp", "Stores `value` in the variable.")
       .lower([](const OpContext& context, Value resource, Value value, DType dtype) {
         check_resource(context, resource, dtype);
         check_same_type(resource, value);
         return value;
       });
-  define_resource_update(ops, "AssignAddVariableOp", "Adds `value` to the variable.",
-                         kNumbers | kComplex)
+  define_resource_update(ops, "AssignAddVariableOp",
+                         "Adds `value` to the variable. For bools that is or.")
       .lower(combine_resource<Op::kAdd>);
-  define_resource_update(ops, "AssignSubVariableOp", "Subtracts `value` from the variable.",
-                         kNumbers | kComplex)
+  define_resource_update(ops, "AssignSubVariableOp",
+                         "Subtracts `value` from the variable. For bools that is exclusive or.")
       .lower(combine_resource<Op::kSub>);
   define_unary(ops, "ReadVariableOp", kArrayOps,
                "What the variable x holds. `dtype` is the number of its DataType, or the default.")

@@ -14,7 +14,8 @@ UPDATES = {"Assign": lambda old, new: new, "AssignAdd": np.add, "AssignSub": np.
 
 
 def updated(name, old, new):
-    return UPDATES[name.removesuffix("VariableOp")](wide(old), wide(new)).astype(old.dtype)
+    operands = (x.astype(int) if x.dtype == bool else wide(x) for x in (old, new))
+    return UPDATES[name.removesuffix("VariableOp")](*operands).astype(old.dtype)
 
 
 @cases(*UPDATES)
