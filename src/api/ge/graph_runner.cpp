@@ -58,10 +58,7 @@ void GraphRunner::Run::feed(const std::vector<ge::Tensor>& given, Tensors& align
     if (is_view_of(inputs[i], input)) return;
     Tensor view = borrow(input);
     if (!is_aligned(view)) {
-      if (i < model->graph().inputs.size() && model->graph().inputs[i].is_reference &&
-          view.size() > 0) {
-        fail("it is a RefData, but its memory is misaligned", "align it to its elements");
-      }
+      if (i < model->graph().inputs.size()) check_alignment(model->graph().inputs[i], view);
       const Tensor& copy = aligned_copies.emplace_back(view.clone());
       view = Tensor::borrow(copy.dtype(), copy.shape(), copy.data());
     }
