@@ -37,12 +37,13 @@ endef
 
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: help demo test bench models lint format
+.PHONY: help demo test test-torch bench models lint format
 .NOTPARALLEL:
 
 help:
 	@echo "make demo    build, then run a C++ and a Python example"
 	@echo "make test    build, then run the C++ and Python tests"
+	@echo "make test-torch  build, then test the PyTorch back end (fetches a small PyTorch)"
 	@echo "make bench   build, then compare speed with other engines (downloads a model)"
 	@echo "make models  build, then check nine pretrained models (downloads them, and PyTorch)"
 	@echo "make lint    check formatting, clang-tidy, ruff and mypy"
@@ -59,6 +60,10 @@ test:
 	$(call install,$(TEST_PACKAGES),[test],ON)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
 	"$(BIN)/pytest" -q
+
+test-torch:
+	$(call install,$(TEST_PACKAGES),[test],ON)
+	scripts/test-torch "$(BIN)/python" build/torch-env
 
 # BENCH holds arguments: make bench BENCH="fused --threads 1".
 bench:

@@ -18,7 +18,7 @@ from workloads import WORKLOADS
 
 # Makes malloc keep what is freed. By default it hands large blocks back to the system or not,
 # depending on what ran before, and an engine that allocates its outputs then pays for fresh pages.
-_KEEP_FREED_MEMORY = (
+KEEP_FREED_MEMORY = (
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x100000000:glibc.malloc.top_pad=0x4000000"
 )
 
@@ -80,7 +80,7 @@ def run_all(
     names: Sequence[str], engines: Sequence[str], threads: int, seconds: float, peak_flops: float
 ) -> list[Result]:
     """A crash fails one workload, and the rest go on in a new process."""
-    os.environ.setdefault("GLIBC_TUNABLES", _KEEP_FREED_MEMORY)
+    os.environ.setdefault("GLIBC_TUNABLES", KEEP_FREED_MEMORY)
     results: list[Result] = []
     remaining = list(names)
     while remaining:

@@ -5,11 +5,20 @@
 #include <cstdint>
 #include <span>
 
+#include "arrays.h"
 #include "bindings.h"
 #include "compiler/model.h"
 
 namespace foothill::python {
 namespace {
+
+Tensor tensor_at(DType dtype, Ints shape, uintptr_t address) {
+  static std::max_align_t nothing;  // An empty tensor may have no address.
+  expect(address != 0 || element_count(shape) == 0, "a tensor's elements have memory");
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const void* const data = address == 0 ? &nothing : reinterpret_cast<const void*>(address);
+  return Tensor::borrow(dtype, std::move(shape), data);
+}
 
 class AddressRunner {
  public:
@@ -25,14 +34,10 @@ class AddressRunner {
   void run(const std::vector<uintptr_t>& addresses, std::vector<Ints> shapes) const {
     expect(addresses.size() == dtypes_.size() && shapes.size() == dtypes_.size(),
            "each input and output has an address and a shape");
-    static std::max_align_t nothing;  // An empty tensor may have no address.
     Tensors tensors;
     tensors.reserve(dtypes_.size());
     for (size_t i = 0; i < dtypes_.size(); ++i) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      void* const data = addresses[i] == 0 ? &nothing : reinterpret_cast<void*>(addresses[i]);
-      tensors.push_back(Tensor::borrow(dtypes_[i], std::move(shapes[i]), data));
-      expect(addresses[i] != 0 || tensors.back().size() == 0, "a tensor's elements have memory");
+      tensors.push_back(tensor_at(dtypes_[i], std::move(shapes[i]), addresses[i]));
     }
     const std::span<const Tensor> all(tensors);
     const size_t inputs = model_.graph().inputs.size();
@@ -50,6 +55,10 @@ void bind_addresses(nb::module_& module) {
   nb::class_<AddressRunner>(module, "AddressRunner")
       .def(nb::init<const Model&>(), nb::keep_alive<1, 2>())
       .def("run", &AddressRunner::run);
+  // The caller keeps the elements alive and unchanged for as long as it runs the model.
+  module.def("constant_at", [](nb::handle dtype, Ints shape, uintptr_t address) {
+    return tensor_at(dtype_from_python(dtype), std::move(shape), address);
+  });
 }
 
 }  // namespace foothill::python
