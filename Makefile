@@ -63,7 +63,7 @@ test:
 
 test-torch:
 	$(call install,$(TEST_PACKAGES),[test],ON)
-	scripts/test-torch "$(BIN)/python" build/torch-env
+	FOOTHILL_TEST_BUILD=$(BUILD) scripts/test-torch "$(BIN)/python" build/torch-env
 
 # BENCH holds arguments: make bench BENCH="fused --threads 1".
 bench:

@@ -1,5 +1,6 @@
 """Training against PyTorch, which the other tests do not need: `pytest tests/torch`."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -12,8 +13,9 @@ import ge
 from ge import _native
 from ge.es import GraphBuilder, ops
 
-# That of the CMake build that is being tested.
-EXAMPLE = Path(_native.__file__).parents[2] / "tests/cpp/api/train_convnet"
+# The CMake build that is being tested. An installed module is no longer inside it.
+BUILD = Path(os.environ.get("FOOTHILL_TEST_BUILD", Path(_native.__file__).parents[2]))
+EXAMPLE = BUILD / "tests/cpp/api/train_convnet"
 
 
 class Noise:
