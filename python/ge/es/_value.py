@@ -34,10 +34,10 @@ def constant_like(data: object, other: "Value") -> "Value":
     """A constant that takes the type of `other`, whatever that proves to be."""
     if isinstance(data, Value):
         return data
-    return _call("ConstLike", other, value=_arrays.as_numbers(data, "the constant"))
+    return call("ConstLike", other, value=_arrays.as_numbers(data, "the constant"))
 
 
-def _call(op_type: str, *inputs: object, **attributes: object) -> "Value":
+def call(op_type: str, *inputs: object, **attributes: object) -> "Value":
     from ge.es import ops  # Its functions make Values, so it imports this module.
 
     result: Value = getattr(ops, op_type)(*inputs, **attributes)
@@ -45,11 +45,11 @@ def _call(op_type: str, *inputs: object, **attributes: object) -> "Value":
 
 
 def _binary(op_type: str) -> Callable[["Value", "Value | ArrayLike"], "Value"]:
-    return lambda self, other: _call(op_type, self, constant_like(other, self))
+    return lambda self, other: call(op_type, self, constant_like(other, self))
 
 
 def _reflected(op_type: str) -> Callable[["Value", "Value | ArrayLike"], "Value"]:
-    return lambda self, other: _call(op_type, constant_like(other, self), self)
+    return lambda self, other: call(op_type, constant_like(other, self), self)
 
 
 class Value:
@@ -142,13 +142,13 @@ class Value:
         return NotImplemented if other is None else _binary("NotEqual")(self, other)
 
     def __neg__(self) -> "Value":
-        return _call("Neg", self)
+        return call("Neg", self)
 
     def __abs__(self) -> "Value":
-        return _call("Abs", self)
+        return call("Abs", self)
 
     def __invert__(self) -> "Value":
-        return _call("LogicalNot", self)
+        return call("LogicalNot", self)
 
     def __bool__(self) -> bool:
         raise error(

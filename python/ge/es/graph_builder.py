@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from ge import _arrays
 from ge._errors import error
 from ge.es import _nodes
-from ge.es._value import Shape, Value, constant, sizes_of
+from ge.es._value import Shape, Value, call, constant, sizes_of
 from ge.graph import DataType, Format, Graph
 
 __all__ = ["GraphBuilder"]
@@ -64,10 +64,7 @@ class GraphBuilder:
 
         The result may be used in any number of graphs.
         """
-        from ge.es import ops  # It imports this module, to build subgraphs.
-
-        variable: Value = ops.Variable(name=name)
-        return variable.set_data_type(data_type).set_shape(shape)
+        return call("Variable", name=name).set_data_type(data_type).set_shape(shape)
 
     def add_target(self, *values: Value) -> None:
         """Makes the operators behind `values` run, without making outputs of them."""
