@@ -13,7 +13,7 @@ ZERO = np.zeros((), np.float32)
 
 MISTAKES = [
     ("Const", [], {}, "has no value"),
-    ("Cast", [X], {"dst_type": 16}, "number 16 is not supported"),
+    ("Cast", [X], {"dst_type": 13}, "number 13 is not supported"),
     ("Mul", [np.uint64([1]), np.int8([1])], {}, "no integer type holds both"),
     ("FloorDiv", [X, HALF], {}, "different types"),
     ("SquaredDifference", [X, HALF], {}, "different types"),
