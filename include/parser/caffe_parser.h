@@ -1,4 +1,4 @@
-// From a Caffe model to a graph. Programs that name these build, and both are refused.
+// From a Caffe model to a graph. The options are those of the ONNX parser.
 #pragma once
 
 #include "onnx_parser.h"

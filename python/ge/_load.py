@@ -42,7 +42,9 @@ def load(
     precision: str | None = None,
     device: str = "cpu",
 ) -> _native.Model:
-    """Reads an ONNX or .om model, or takes a built Graph, and compiles it for this machine.
+    """Reads a model, or takes a built Graph, and compiles it for this machine.
+
+    The file is ONNX, .om, a frozen TensorFlow graph, or a .prototxt beside its .caffemodel.
 
     threads: how many cores a run may use. By default FOOTHILL_THREADS, or else all of them.
     precision: None computes in the model's own types. "bf16" is quicker and less accurate:

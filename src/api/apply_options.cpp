@@ -9,6 +9,8 @@
 #include "api/option_values.h"
 #include "api/options.h"
 #include "graph/ge_types.h"
+#include "import/aipp/preprocessing.h"
+#include "import/in_file.h"
 #include "support/error.h"
 
 namespace foothill::api {
@@ -105,24 +107,6 @@ void set_gears(Graph& graph, const Gears& gears, const std::vector<size_t>& inpu
   }
 }
 
-// Gives out names that no value of the graph has.
-class FreshNames {
- public:
-  explicit FreshNames(const Graph& graph) {
-    for (const graph::Input& input : graph.inputs) used_.insert(input.name);
-    for (const graph::Constant& constant : graph.constants) used_.insert(constant.name);
-    for (const Node& node : graph.nodes) used_.insert(node.outputs.begin(), node.outputs.end());
-  }
-
-  std::string take(std::string name) {
-    while (!used_.insert(name).second) name += '\'';
-    return name;
-  }
-
- private:
-  std::unordered_set<std::string> used_;
-};
-
 Node cast_node(const std::string& from, const std::string& to, DType dtype) {
   return {.name = to,
           .type = "Cast",
@@ -170,6 +154,51 @@ void set_half_inputs(Graph& graph, std::string_view text) {
   }
   rename_uses(graph, renames);
   graph.nodes.insert(graph.nodes.end(), casts.begin(), casts.end());
+}
+
+void preprocess_input(Graph& graph, const aipp::Config& config, const Options& options,
+                      std::vector<bool>& done) {
+  const size_t position = config.input_name.empty() ? static_cast<size_t>(config.input_position)
+                                                    : find_input(graph, config.input_name);
+  if (position >= graph.inputs.size()) {
+    fail(format("related_input_rank is {}", config.input_position),
+         format("count from 0 among the inputs {}", quoted_names(graph.inputs)));
+  }
+  graph::Input& input = graph.inputs[position];
+  if (done[position]) {
+    fail(format("the input {} has another aipp_op", quote(input.name)),
+         "give each its own related_input_rank");
+  }
+  done[position] = true;
+  with_option(options, kHalfInputs, [&](std::string_view text) {
+    if (std::ranges::count(parse_names(text), input.name) == 0) return;
+    fail(format("with AIPP the input {} takes bytes", quote(input.name)), "leave it out here");
+  });
+  bool is_nhwc = false;
+  with_option(options, kInputFormat,
+              [&](std::string_view text) { is_nhwc = lower_case(text) == "nhwc"; });
+
+  FreshNames names(graph);
+  Graph added;
+  NodeWriter writer(added, names, input.name + "/aipp");
+  rename_uses(graph, {{input.name, aipp::write_preprocessing(config, input, is_nhwc, writer)}});
+  std::ranges::move(added.nodes, std::back_inserter(graph.nodes));
+  std::ranges::move(added.constants, std::back_inserter(graph.constants));
+}
+
+void insert_preprocessing(Graph& graph, const std::string& path, const Options& options) {
+  const TextField file = TextField::read(path);
+  std::vector<bool> done(graph.inputs.size());
+  in_file(path, [&] {
+    for (const aipp::Config& config : aipp::read_configs(file)) {
+      try {
+        preprocess_input(graph, config, options, done);
+      } catch (Error& error) {
+        error.add_place(format("line {}", config.line));
+        throw;
+      }
+    }
+  });
 }
 
 // Finds the value that "<node>:<index>", or the name of a value, stands for.
@@ -303,6 +332,8 @@ Graph apply_options(Graph graph, const Options& given) {
   }
   with_option(options, kOutNodes, [&](std::string_view text) { choose_outputs(graph, text); });
   with_option(options, kOutputType, [&](std::string_view text) { set_output_types(graph, text); });
+  with_option(options, kInsertOpFile,
+              [&](const std::string& path) { insert_preprocessing(graph, path, options); });
   with_option(options, kHalfInputs, [&](std::string_view text) { set_half_inputs(graph, text); });
   return graph;
 }

@@ -18,6 +18,7 @@ inline constexpr std::string_view kDynamicDims = "ge.dynamicDims";
 inline constexpr std::string_view kOutputType = "ge.outputDatatype";
 inline constexpr std::string_view kHalfInputs = "ge.INPUT_NODES_SET_FP16";
 inline constexpr std::string_view kOutNodes = "ge.outputNodeName";
+inline constexpr std::string_view kInsertOpFile = "ge.insertOpFile";
 inline constexpr std::string_view kThreads = "foothill.threads";
 inline constexpr std::string_view kPrecision = "foothill.precision";
 

@@ -17,7 +17,6 @@ struct Spelling {
   std::string_view other;  // A session's key, or atc's flag.
 };
 
-constexpr std::string_view kInsertOpFile = "ge.insertOpFile";
 constexpr std::string_view kCompression = "ge.compressionOptimizeConf";
 constexpr std::string_view kTiledInputs = "is_input_adjust_hw_layout";
 constexpr std::string_view kTiledOutputs = "is_output_adjust_hw_layout";
@@ -106,10 +105,6 @@ Options normalized(const Options& options) {
 }
 
 void refuse_unimplemented(const Options& options) {
-  with_option(options, kInsertOpFile, [](const std::string&) {
-    fail_unsupported("AIPP image preprocessing is not implemented",
-                     "leave the option out, and convert and normalise images before the run");
-  });
   with_option(options, kCompression, [](const std::string&) {
     fail_unsupported("quantising a model while building it is not implemented",
                      "leave the option out");

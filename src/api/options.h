@@ -27,7 +27,7 @@ graph::Strings check_and_warn(const Options& options);
 void check_have_no_effect(const Options& options, const std::string& fix);
 
 // Applies the options that change a graph's inputs and outputs: shapes, ranges, gears, float16
-// inputs, the choice of outputs and their types.
+// inputs, image preprocessing, the choice of outputs and their types.
 graph::Graph apply_options(graph::Graph graph, const Options& options);
 
 // Reads "foothill.threads" and "foothill.precision".

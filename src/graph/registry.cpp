@@ -36,9 +36,10 @@ void collect_unknown(const Graph& graph, UnknownOps& unknown) {
     if (node.body) {
       collect_unknown(*node.body, unknown);
     } else if (!find_op(node.domain, node.type, node.version)) {
-      const std::string name = node.domain == kGeDomain ? node.type
-                                                        : format("{} ({}, opset {})", node.type,
-                                                                 node.domain, node.version);
+      // TensorFlow and Caffe have no opsets.
+      const std::string opset = node.version == 0 ? "" : format(", opset {}", node.version);
+      const std::string name =
+          node.domain == kGeDomain ? node.type : format("{} ({}{})", node.type, node.domain, opset);
       unknown[name].push_back(quote(node.name));
     }
     for (const auto& [name, attribute] : node.attributes) {

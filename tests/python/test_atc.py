@@ -99,11 +99,11 @@ def test_check_only():
 @pytest.mark.parametrize(
     ("flag", "status", "cause"),
     [
-        ("--framework=0", 1, "Caffe"),
-        ("--weight=w.caffemodel", 1, "Caffe"),
+        ("--framework=0", 1, "line 1"),
+        ("--framework=4", 2, "not a framework"),
         ("--framework=1", 1, "MindSpore"),
         ("--framework=3", 1, "TensorFlow"),
-        ("--insert_op_conf=aipp.cfg", 1, "AIPP"),
+        ("--insert_op_conf=aipp.cfg", 1, "aipp.cfg"),
         ("--singleop=op.json", 1, "--singleop"),
         ("--model=absent.onnx", 1, "absent.onnx"),
         ("--input_shape=z:1", 1, '"in/x:0"'),

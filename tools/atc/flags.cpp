@@ -23,13 +23,13 @@ constexpr OptionFlag kGraphFlags[] = {
     {"dynamic_dims", "Gears with a size for every -1: \"1,64;4,128\""},
     {"out_nodes", "The outputs, as node:index or by tensor name: \"conv1:0;logits\""},
     {"output_type", "The type of all outputs, or of some: FP16, or \"conv1:0:UINT8\""},
+    {"insert_op_conf", "A file of static AIPP settings: the model then takes an image's bytes"},
     {"input_fp16_nodes", "Inputs that will be fed as float16: \"x;y\""},
 };
 
 // The options' own checks refuse these, with the reason.
-constexpr const char* kUnimplementedFlags[] = {"insert_op_conf", "compression_optimize_conf",
-                                               "is_input_adjust_hw_layout",
-                                               "is_output_adjust_hw_layout"};
+constexpr const char* kUnimplementedFlags[] = {
+    "compression_optimize_conf", "is_input_adjust_hw_layout", "is_output_adjust_hw_layout"};
 
 // These choose a chip, tune or debug its compiler, or permit a lower precision.
 constexpr const char* kHarmlessFlags[] = {
@@ -73,6 +73,7 @@ constexpr const char* kHarmlessFlags[] = {
 constexpr const char* kFooter = R"(Examples:
   atc --model=resnet.onnx --output=resnet
   atc --model=bert.onnx --output=bert --input_shape="ids:-1,128" --dynamic_batch_size=1,4,8
+  atc --model=ssd.prototxt --weight=ssd.caffemodel --output=ssd --insert_op_conf=aipp.cfg
   atc --mode=3 --model=resnet.onnx
   atc --mode=1 --om=resnet.om --json=resnet.json
 
@@ -83,25 +84,28 @@ a wrong command line.)";
 }  // namespace
 
 std::optional<Request> parse_flags(const std::vector<std::string>& words) {
-  CLI::App app("Checks an ONNX model and converts it to an offline model (.om).", "atc");
+  CLI::App app(
+      "Checks an ONNX, TensorFlow or Caffe model and converts it to an offline model (.om).",
+      "atc");
   app.set_version_flag("--version", FOOTHILL_VERSION);
   app.footer(kFooter);
   // Scripts override a flag by repeating it.
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 
   Request request;
-  app.add_option("--model", request.model, "The ONNX file");
+  app.add_option("--model", request.model, "The .onnx, frozen .pb or .prototxt file");
+  app.add_option("--weight", request.weight, "For Caffe: the .caffemodel file");
   app.add_option("--output", request.output, "Where to write the model. \".om\" is appended");
-  app.add_option("--framework", request.framework, "5, for ONNX. It may be left out");
+  app.add_option("--framework", request.framework,
+                 "0 Caffe, 3 TensorFlow, 5 ONNX. It may be left out");
   app.add_option("--mode", request.mode, "0 converts (the default), 1 writes JSON, 3 only checks");
-  app.add_option("--om", request.om, "For mode 1: the .om or ONNX file");
+  app.add_option("--om", request.om, "For mode 1: the .om file, or a source model");
   app.add_option("--json", request.json, "For mode 1: where to write the JSON");
   app.add_option("--check_report", request.check_report, "Where to write the verdict, as JSON");
   for (const auto& [name, help] : kGraphFlags) {
     app.add_option(format("--{}", name), request.options[name], help);
   }
   app.option_defaults()->group("");  // Keeps the rest out of the help.
-  app.add_option("--weight", request.weight);
   app.add_option("--singleop", request.singleop);
   for (const char* name : kUnimplementedFlags) {
     app.add_option(format("--{}", name), request.options[name]);

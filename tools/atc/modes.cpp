@@ -18,20 +18,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Framework {
-  std::string_view number;
-  std::string_view name;
-  std::string_view extension;
-};
+enum class Framework : uint8_t { kByContent, kCaffe, kTensorFlow };
 
-constexpr Framework kCaffe = {"0", "Caffe", ".prototxt"};
-constexpr Framework kOtherFrameworks[] = {
-    kCaffe, {"1", "MindSpore", ".air"}, {"3", "TensorFlow", ".pb"}};
-
-[[noreturn]] void refuse(const Framework& framework) {
-  fail_unsupported(
-      format("{} models (--framework={}) are not supported", framework.name, framework.number),
-      "export the model to ONNX, and convert that");
+Framework framework_of(const Request& request) {
+  const std::string given = api::lower_case(request.framework);
+  if (given == "1" || given == "mindspore") {
+    fail_unsupported("MindSpore models (--framework=1) are not supported",
+                     "export the model to ONNX, and convert that");
+  }
+  const bool has_weights = !request.weight.empty();
+  if (given == "0" || given == "caffe" || (given.empty() && has_weights)) return Framework::kCaffe;
+  if (has_weights) {
+    throw UsageError("--weight is for Caffe models\n  fix: write --framework=0, or leave it out");
+  }
+  if (given == "3" || given == "tensorflow") return Framework::kTensorFlow;
+  if (given.empty() || given == "5" || given == "onnx") return Framework::kByContent;
+  throw UsageError(
+      format("{} is not a framework\n  fix: use 0 for Caffe, 3 for TensorFlow or 5 for ONNX",
+             quote(request.framework)));
 }
 
 void refuse_unimplemented(const Request& request) {
@@ -39,15 +43,7 @@ void refuse_unimplemented(const Request& request) {
     fail_unsupported("compiling single operators (--singleop) is not implemented",
                      "put the operator in an ONNX model or a GE graph, and build that");
   }
-  const std::string given = api::lower_case(request.framework);
-  for (const Framework& other : kOtherFrameworks) {
-    if (given == other.number || given == api::lower_case(other.name)) refuse(other);
-  }
-  if (!given.empty() && given != "5" && given != "onnx") {
-    throw UsageError(format("{} is not a framework\n  fix: write --framework=5, or leave it out",
-                            quote(request.framework)));
-  }
-  if (!request.weight.empty()) refuse(kCaffe);
+  framework_of(request);
   for (const auto& [flag, value] : request.options) {
     try {
       api::check_options({{flag, value}});
@@ -64,17 +60,13 @@ void require(const std::string& value, std::string_view example) {
                           example.substr(0, example.find('=')), example));
 }
 
-graph::ModelFile read(const std::string& path) {
+graph::ModelFile read(const std::string& path, const Request& request) {
   const Progress progress("Reading");
-  try {
-    return load_model(path);
-  } catch (const Error& error) {
-    // Only now, because ONNX files have such names too.
-    for (const Framework& other : kOtherFrameworks) {
-      if (error.kind() == ErrorKind::kInvalid && path.ends_with(other.extension)) refuse(other);
-    }
-    throw;
-  }
+  // With --om, scripts name the framework that the model once came from.
+  const Framework framework = path.ends_with(".om") ? Framework::kByContent : framework_of(request);
+  if (framework == Framework::kCaffe) return {load_caffe(path, request.weight)};
+  return load_model(path,
+                    framework == Framework::kTensorFlow ? Formats::kTensorFlowOnly : Formats::kAny);
 }
 
 // Creates the folder, and keeps the source from being overwritten.
@@ -100,7 +92,7 @@ graph::ModelFile checked_model(const Request& request) {
   };
   graph::ModelFile model;
   try {
-    model = read(request.model);
+    model = read(request.model, request);
     const Progress progress(format("Compiling {} nodes", model.graph.nodes.size()));
     model = api::build_model(std::move(model.graph), request.options);
   } catch (const Error& error) {
@@ -135,7 +127,7 @@ std::string to_json(const Request& request) {
   const std::string& source = request.om.empty() ? request.model : request.om;
   require(source, "--om=model.om");
   require(request.json, "--json=model.json");
-  graph::ModelFile model = read(source);
+  graph::ModelFile model = read(source, request);
   Json json = graph_json(api::apply_options(std::move(model.graph), request.options));
   json["options"] = api::merge_options(model.options, request.options);
   write_json(json, request.json, source);

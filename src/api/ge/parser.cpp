@@ -7,7 +7,9 @@
 #include "api/option_values.h"
 #include "graph/arguments.h"
 #include "import/load.h"
+#include "parser/caffe_parser.h"
 #include "parser/onnx_parser.h"
+#include "parser/tensorflow_parser.h"
 
 namespace foothill::api {
 namespace {
@@ -37,6 +39,11 @@ void check_parser_options(Options options) {
   }
 }
 
+const char* checked_path(const char* path) {
+  if (path == nullptr) fail("the path is null", "pass the model's path");
+  return path;
+}
+
 template <typename Load>
 ge::graphStatus parse(Load load, const ClientOptions& given, ge::Graph& result) noexcept {
   return status_of([&] {
@@ -60,8 +67,9 @@ namespace ge {
 graphStatus aclgrphParseONNX(const char* model_file, const foothill::api::ClientOptions& options,
                              Graph& graph) {
   const auto load = [&] {
-    if (model_file == nullptr) foothill::fail("the path is null", "pass the model's path");
-    return foothill::load_model(model_file, foothill::Formats::kOnnxOnly).graph;
+    return foothill::load_model(foothill::api::checked_path(model_file),
+                                foothill::Formats::kOnnxOnly)
+        .graph;
   };
   return foothill::api::parse(load, options, graph);
 }
@@ -74,6 +82,32 @@ graphStatus aclgrphParseONNXFromMem(const char* buffer, size_t size,
                                 foothill::Formats::kOnnxOnly);
   };
   return foothill::api::parse(load, options, graph);
+}
+
+graphStatus aclgrphParseTensorFlow(const char* model_file,
+                                   const foothill::api::ClientOptions& options, Graph& graph) {
+  const auto load = [&] {
+    const char* const path = foothill::api::checked_path(model_file);
+    return foothill::load_model(path, foothill::Formats::kTensorFlowOnly).graph;
+  };
+  return foothill::api::parse(load, options, graph);
+}
+
+graphStatus aclgrphParseTensorFlow(const char* model_file, Graph& graph) {
+  return aclgrphParseTensorFlow(model_file, {}, graph);
+}
+
+graphStatus aclgrphParseCaffe(const char* model_file, const char* weights_file,
+                              const foothill::api::ClientOptions& options, Graph& graph) {
+  const auto load = [&] {
+    return foothill::load_caffe(foothill::api::checked_path(model_file),
+                                weights_file == nullptr ? "" : weights_file);
+  };
+  return foothill::api::parse(load, options, graph);
+}
+
+graphStatus aclgrphParseCaffe(const char* model_file, const char* weights_file, Graph& graph) {
+  return aclgrphParseCaffe(model_file, weights_file, {}, graph);
 }
 
 }  // namespace ge

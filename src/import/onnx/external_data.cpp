@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "import/lfs.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 #include "support/error.h"
 
 namespace foothill::onnx {

@@ -11,7 +11,7 @@
 #include "import/onnx/outline.h"
 #include "import/onnx/tensor.h"
 #include "import/onnx/value_info.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 #include "support/error.h"
 
 namespace foothill::onnx {

@@ -2,7 +2,7 @@
 
 #include "graph/graph.h"
 #include "graph/onnx_types.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 #include "support/error.h"
 
 namespace foothill::onnx {

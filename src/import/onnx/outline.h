@@ -7,7 +7,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 
 namespace foothill::onnx {
 

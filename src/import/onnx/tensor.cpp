@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "graph/onnx_types.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 #include "support/error.h"
 #include "support/pages.h"
 

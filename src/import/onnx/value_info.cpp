@@ -1,7 +1,7 @@
 #include "import/onnx/value_info.h"
 
 #include "graph/onnx_types.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 #include "support/error.h"
 
 namespace foothill::onnx {

@@ -24,7 +24,12 @@ struct Convolution {
         images(context.input_format(image), data_format, rank),
         window{.strides = images.spatial(strides, "strides"),
                .dilations = images.spatial(dilations, "dilations"),
-               .pads = window_pads(pads, rank)} {}
+               .pads = window_pads(pads, rank)} {
+    if (std::ranges::count(window.pads, -1) == 2 * rank) {
+      window.pads.clear();
+      window.padding = nn::Padding::kSameUpper;
+    }
+  }
 
   // A filter without a format is taken to be from the same framework as the images.
   ImageLayout filter_layout(std::string_view name) const {
@@ -63,6 +68,12 @@ Value convolve(const OpContext& context, Value x, Value filter, OptionalValue bi
   const Convolution conv(context, "x", kRank, strides, pads, dilations, data_format);
   std::tie(x, filter) =
       factors(conv.images.read(x, "x"), conv.read_filter(filter), offset_w, offset_x);
+  if (groups == -1) {
+    const int64_t each = std::max<int64_t>(require_static(context.builder, filter.dim(1)), 1);
+    // Most have one group, and then the channels need not be known.
+    const std::optional<int64_t> channels = x.dim(1).constant();
+    groups = std::max<int64_t>(channels.value_or(each) / each, 1);
+  }
   return conv.write(nn::conv(x, filter, bias, conv.window, groups));
 }
 
@@ -271,7 +282,8 @@ void define_for_rank(OpList& ops) {
           "", format("Convolution. The format of `x` is {}, where N counts outputs. Without one, "
                      "`x` follows `data_format`, and the filter is channels-first if `x` is and "
                      "has N last if not. `strides` and `dilations` are in the order of `x`; `pads` "
-                     "has the start and the end of each spatial axis. int8 gives int32, with "
+                     "has the start and the end of each spatial axis, or is all -1 for SAME. "
+                     "`groups` of -1 follows from the shapes. int8 gives int32, with "
                      "`offset_x` subtracted from `x` before padding. `offset_w` is reserved.",
                      formats))),
       kRank)

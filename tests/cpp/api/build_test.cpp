@@ -93,7 +93,7 @@ TEST(Offline, GearsMustFitTheUnknownDimensions) {
 TEST(Offline, BadOptionsAreNamed) {
   const Graph graph = small_graph();
   EXPECT_EQ(build(graph, {{"ge.noSuchOption", "1"}}), GRAPH_PARAM_INVALID);
-  expect_failure(build(graph, {{INSERT_OP_FILE, "aipp.cfg"}}), {"ge.insertOpFile", "AIPP"});
+  expect_failure(build(graph, {{INSERT_OP_FILE, "aipp.cfg"}}), {"ge.insertOpFile", "aipp.cfg"});
   expect_failure(build(graph, {{INPUT_SHAPE, "x:1"}}), {"input_shape", "\"x\"", "\"in:0\""});
   expect_failure(build(graph, {{INPUT_SHAPE, "in:0:1,,3"}}), {"input_shape", "number"});
   expect_failure(build(graph, {{INPUT_SHAPE_RANGE, "[8~1]"}}), {"8~1"});
@@ -137,11 +137,11 @@ TEST_F(Builds, AGraphsOptionsOverrideItsSessions) {
             DT_FLOAT16);
 }
 
-TEST_F(Builds, ASessionWarnsOfUnknownOptionsAndRefusesAipp) {
+TEST_F(Builds, ASessionWarnsOfUnknownOptionsAndReadsTheAippFile) {
   GEGetWarningMsg();
   EXPECT_EQ(elements(run(small_graph(), {floats({2})}, {{"ge.tuneIt", "1"}})[0]), Floats{-4});
   EXPECT_THAT(GEGetWarningMsg(), testing::HasSubstr("ge.tuneIt"));
-  expect_failure(Session(Options{{INSERT_OP_FILE, "a.cfg"}}).AddGraph(0, small_graph()), {"AIPP"});
+  expect_failure(Session(Options{{INSERT_OP_FILE, "a.cfg"}}).AddGraph(0, small_graph()), {"a.cfg"});
 }
 
 }  // namespace

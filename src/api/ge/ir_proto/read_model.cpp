@@ -4,14 +4,10 @@
 
 #include "api/ge/ir_proto/values.h"
 #include "graph/operator_factory.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 
 namespace foothill::api::ir_proto {
 namespace {
-
-using onnx::fail_damaged;
-using onnx::read_views;
-using onnx::Views;
 
 // The subgraphs that no node has taken yet, by name.
 using Subgraphs = std::unordered_map<std::string_view, std::string_view>;
@@ -145,7 +141,7 @@ class GraphReader {
       AttrSlot& slot = op.attributes[std::string(field_of(entry, MapEntry::kKey))];
       if (slot.declared && is_placeholder(value)) continue;
       slot.value = value;
-      slot.declared = slot.declared || !onnx::read_ints(entry, kIsDeclared).empty();
+      slot.declared = slot.declared || !read_ints(entry, kIsDeclared).empty();
       slot.set = true;
     }
   }
@@ -224,7 +220,7 @@ class GraphReader {
       if (ports[i] == nullptr) continue;
       const ge::TensorDesc desc = read_desc(descriptors[i]);
       ports[i]->described = desc.GetDataType() != ge::DT_UNDEFINED ||
-                            onnx::find_field(descriptors[i], TensorDescriptor::kLayout);
+                            find_field(descriptors[i], TensorDescriptor::kLayout);
       ports[i]->desc = ports[i]->described ? desc : ge::TensorDesc();
     }
   }
@@ -246,7 +242,7 @@ std::shared_ptr<GraphState> read_graph(std::string_view graph_def, Subgraphs& su
 
 std::shared_ptr<GraphState> read_model(std::string_view bytes) {
   const Views graphs = read_views(bytes, ModelDef::kGraph);
-  if (graphs.empty() || !onnx::find_field(graphs[0], GraphDef::kOp)) {
+  if (graphs.empty() || !find_field(graphs[0], GraphDef::kOp)) {
     fail("there is no graph of GE operators in it",
          "give a ModelDef of ge_ir.proto, or what Graph::SaveToFile wrote");
   }

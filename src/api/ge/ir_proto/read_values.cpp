@@ -2,14 +2,10 @@
 
 #include "api/ge/ir_proto/values.h"
 #include "graph/ge_formats.h"
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 
 namespace foothill::api::ir_proto {
 namespace {
-
-using onnx::Fields;
-using onnx::read_ints;
-using onnx::read_views;
 
 template <typename Items, typename Convert>
 auto each(const Items& items, Convert convert) {
@@ -25,7 +21,7 @@ bool to_bool(int64_t number) { return number != 0; }
 Ints to_row(std::string_view row) { return read_ints(row, kItems); }
 
 ge::DataType to_type(int64_t number) {
-  if (number < 0 || number >= ge::DT_MAX) onnx::fail_damaged(format("{} is no type", number));
+  if (number < 0 || number >= ge::DT_MAX) fail_damaged(format("{} is no type", number));
   return static_cast<ge::DataType>(number);
 }
 
@@ -53,7 +49,7 @@ ge::NamedAttrs to_group(std::string_view message, int depth) {
 }
 
 graph::Floats floats_of(std::string_view message) {
-  graph::Floats values = onnx::read_floats(message, kFloat.field);
+  graph::Floats values = read_floats(message, kFloat.field);
   const std::string_view exact = field_of(message, kExactFloats);
   if (!exact.empty() && exact.size() == values.size() * sizeof(double)) {
     std::memcpy(values.data(), exact.data(), exact.size());
@@ -84,7 +80,7 @@ ge::AttrValue read_list(std::string_view list, int depth) {
 }  // namespace
 
 std::string_view field_of(std::string_view message, uint32_t number) {
-  return onnx::find_field(message, number).value_or("");
+  return find_field(message, number).value_or("");
 }
 
 ge::AttrValue read_attribute(std::string_view attr_def, int depth) {
@@ -94,7 +90,7 @@ ge::AttrValue read_attribute(std::string_view attr_def, int depth) {
         return field.integer();
       case kFloat.field: {
         const graph::Floats values = floats_of(attr_def);
-        if (values.empty()) onnx::fail_damaged("a float attribute has no number");
+        if (values.empty()) fail_damaged("a float attribute has no number");
         return values.back();
       }
       case kBool.field:

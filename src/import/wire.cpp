@@ -1,10 +1,10 @@
-#include "import/onnx/wire.h"
+#include "import/wire.h"
 
 #include <cstring>
 
 #include "support/error.h"
 
-namespace foothill::onnx {
+namespace foothill {
 
 using WireType = protozero::pbf_wire_type;
 
@@ -118,4 +118,4 @@ std::optional<std::string_view> find_field(std::string_view message, uint32_t nu
   return found;
 }
 
-}  // namespace foothill::onnx
+}  // namespace foothill

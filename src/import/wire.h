@@ -11,7 +11,7 @@
 
 #include "support/tensor.h"
 
-namespace foothill::onnx {
+namespace foothill {
 
 // Messages and names that are still in the file.
 using Views = std::vector<std::string_view>;
@@ -53,4 +53,4 @@ Views read_views(std::string_view message, uint32_t number);
 // The last string or message with this number.
 std::optional<std::string_view> find_field(std::string_view message, uint32_t number);
 
-}  // namespace foothill::onnx
+}  // namespace foothill
