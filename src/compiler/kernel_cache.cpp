@@ -7,6 +7,7 @@
 #include "compiler/build_id.h"
 #include "support/fork.h"
 #include "support/format.h"
+#include "support/interrupt.h"
 #include "support/log.h"
 
 namespace foothill {
@@ -79,6 +80,7 @@ std::vector<runtime::Kernel> get_kernels(const std::vector<loops::Nest>& nests,
   std::vector<runtime::Kernel> kernels;
   std::vector<const loops::Nest*> missing;
   for (const loops::Nest& nest : nests) {
+    allow_interrupt();
     const Digest& key = keys.emplace_back(digest_of(format("{}\n{}", setting, nest)));
     runtime::Kernel& kernel = kernels.emplace_back(cache->find(key));
     if (kernel.function == nullptr && uses_disk) kernel = read_kernel(disk, key);

@@ -15,6 +15,7 @@
 #include "passes/schedule.h"
 #include "runtime/executor.h"
 #include "runtime/supplied_outputs.h"
+#include "support/interrupt.h"
 #include "support/log.h"
 
 namespace foothill {
@@ -118,6 +119,7 @@ class Pipeline {
   }
 
   void report_time(std::string_view stage) {
+    allow_interrupt();
     const auto now = std::chrono::steady_clock::now();
     const std::chrono::duration<double, std::milli> elapsed = now - stage_start_;
     log(Topic::kTime, [&] { return format("{:8.1f} ms  {}", elapsed.count(), stage); });

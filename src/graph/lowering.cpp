@@ -2,6 +2,7 @@
 
 #include "graph/arguments.h"
 #include "graph/registry.h"
+#include "support/interrupt.h"
 
 namespace foothill::graph {
 namespace {
@@ -79,6 +80,7 @@ ir::Values Scope::lower(const Graph& graph, const ir::Values& inputs) {
   const std::string outer_place = builder_.program().origins[outer_origin];
   for (const size_t position :
        sorted_nodes(graph, depth_ > 0 ? captured_values(graph) : Strings())) {
+    allow_interrupt();
     const Node& node = graph.nodes[position];
     const std::string place = describe(node);
     builder_.set_origin(

@@ -4,6 +4,7 @@
 
 #include "ir/binding.h"
 #include "ir/routine.h"
+#include "support/interrupt.h"
 
 namespace foothill::passes {
 namespace {
@@ -64,6 +65,7 @@ ir::Program rewrite(const ir::Program& program, std::vector<Rule> rules) {
   ir::Values values(program.size());
   for (NodeId id = 0; id < program.size(); ++id) {
     if (!live[id]) continue;
+    allow_interrupt();
     Node node = program[id];
     for (NodeId& operand : node.operands) operand = values[operand].id();
     rewriter.builder().set_origin(node.origin);

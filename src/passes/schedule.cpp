@@ -15,6 +15,7 @@
 #include "passes/nest_builder.h"
 #include "passes/row_blocks.h"
 #include "passes/views.h"
+#include "support/interrupt.h"
 
 namespace foothill::passes {
 namespace {
@@ -243,6 +244,7 @@ Schedule schedule(const ir::Program& program, const loops::VectorUnit& unit) {
   std::vector<Stage> stages;
   stages.reserve(grouping.groups.size());
   for (const Group& group : grouping.groups) {
+    allow_interrupt();
     stages.push_back({&group, build_nests(program, grouping, group)});
   }
   add_forms_for_few_rows(program, grouping, stages);

@@ -8,6 +8,7 @@
 #include "runtime/launch.h"
 #include "runtime/supplied_outputs.h"
 #include "runtime/thread_pool.h"
+#include "support/interrupt.h"
 
 namespace foothill::runtime {
 
@@ -47,6 +48,7 @@ class Executor::Run {
 
   void execute_steps() {
     for (const Step& step : plan_.steps) {
+      allow_interrupt();
       if (executor_.times_steps_) {
         execute_timed(step);
       } else {

@@ -8,11 +8,15 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <chrono>
+#include <numeric>
+
 #include "codegen/cpu/kernels.h"
 #include "codegen/cpu/object_loader.h"
 #include "runtime/thread_pool.h"
 #include "support/error.h"
 #include "support/fork.h"
+#include "support/interrupt.h"
 #include "support/log.h"
 
 namespace foothill::codegen {
@@ -60,27 +64,37 @@ llvm::SmallString<0> translate(const loops::Nest& nest, const Target& target,
 
 std::vector<std::string> compile_nests(std::span<const loops::Nest* const> nests,
                                        const Target& target, int threads) {
-  // LLVM has locks of its own.
-  const ForkGuard guard;
+  using Clock = std::chrono::steady_clock;
   std::vector<std::string> objects(nests.size());
   std::vector<std::exception_ptr> errors(nests.size());
-  std::vector<std::unique_ptr<llvm::TargetMachine>> machines(threads);
-  runtime::parallel_for(threads, std::ssize(nests), [&](int64_t task, int thread) {
-    try {
-      if (!machines[thread]) machines[thread] = create_machine(target);
-      const auto as = [&](llvm::CodeGenFileType type) {
-        return translate(*nests[task], target, *machines[thread], type);
-      };
-      log(Topic::kAssembly, [&] {
-        return format("{}\n{}", *nests[task], as(llvm::CodeGenFileType::AssemblyFile).str().str());
-      });
-      objects[task] = as(llvm::CodeGenFileType::ObjectFile).str();
-    } catch (...) {
-      errors[task] = std::current_exception();
+  std::vector<size_t> left(nests.size());
+  std::iota(left.begin(), left.end(), 0);
+  // The work goes in rounds, so that it can be interrupted while no lock is held.
+  while (!left.empty()) {
+    allow_interrupt();
+    const ForkGuard guard;  // LLVM has locks of its own.
+    std::vector<std::unique_ptr<llvm::TargetMachine>> machines(threads);
+    const auto end_of_round = Clock::now() + std::chrono::milliseconds(400);
+    runtime::parallel_for(threads, std::ssize(left), [&](int64_t task, int thread) {
+      if (Clock::now() > end_of_round) return;
+      const loops::Nest& nest = *nests[left[task]];
+      try {
+        if (!machines[thread]) machines[thread] = create_machine(target);
+        const auto as = [&](llvm::CodeGenFileType type) {
+          return translate(nest, target, *machines[thread], type);
+        };
+        log(Topic::kAssembly, [&] {
+          return format("{}\n{}", nest, as(llvm::CodeGenFileType::AssemblyFile).str().str());
+        });
+        objects[left[task]] = as(llvm::CodeGenFileType::ObjectFile).str();
+      } catch (...) {
+        errors[left[task]] = std::current_exception();
+      }
+    });
+    for (const size_t position : left) {
+      if (errors[position]) std::rethrow_exception(errors[position]);
     }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
+    std::erase_if(left, [&](size_t position) { return !objects[position].empty(); });
   }
   return objects;
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/routine.h"
+#include "support/interrupt.h"
 
 namespace foothill::ir {
 namespace {
@@ -68,6 +69,7 @@ Tensors run_loop(const RoutineArguments& arguments) {
     inputs.push_back(operand);
   }
   for (; iteration < trips && keep_going; ++iteration) {
+    allow_interrupt();
     Tensors outputs = arguments.run_region(0, inputs);
     keep_going = outputs[0].elements<bool>()[0];
     for (size_t i = 0; i < stacks.size(); ++i) stacks[i].push(outputs[1 + carried + i]);
