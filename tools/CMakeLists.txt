@@ -3,7 +3,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
-add_executable(foothill_op_headers op_headers/main.cpp ${PROJECT_SOURCE_DIR}/src/api/prototypes.cpp)
+add_executable(foothill_op_headers op_headers/main.cpp op_headers/functions.cpp
+  ${PROJECT_SOURCE_DIR}/src/api/prototypes.cpp)
 target_link_libraries(foothill_op_headers PRIVATE foothill_front)
 add_custom_command(OUTPUT op_headers.stamp
   BYPRODUCTS ${PROJECT_BINARY_DIR}/opp/built-in/op_proto/inc/all_ops.h
@@ -48,5 +49,5 @@ set_source_files_properties(foothill/config.cpp PROPERTIES
 # These do no work to speak of, and optimising their templates takes long.
 set_source_files_properties(atc/flags.cpp atc/modes.cpp common/json.cpp foothill/main.cpp
   foothill/bench.cpp foothill/inspect.cpp foothill/ops.cpp foothill/op_reference.cpp
-  op_headers/main.cpp
+  op_headers/main.cpp op_headers/functions.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

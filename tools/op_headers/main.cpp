@@ -9,6 +9,7 @@
 #include <string>
 
 #include "api/prototypes.h"
+#include "functions.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -132,6 +133,7 @@ std::map<std::string, std::string> headers() {
     if (group.starts_with("nn_") && group != "nn_ops.h")
       files["nn_ops.h"].insert(0, include(group));
   }
+  files["es_ops.h"] = builder_functions();
   files["ops_proto_math.h"] = include("all_ops.h");
   files["selection.h"] += include("selection_ops.h");
   return files;

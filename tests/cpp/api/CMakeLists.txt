@@ -21,7 +21,8 @@ add_test(NAME train_convnet COMMAND train_convnet)
 # Gives the linter the flags for the programs that the two scripts build.
 add_library(client_programs OBJECT EXCLUDE_FROM_ALL
   programs/acl_client.c programs/old_client.cpp programs/save_model.cpp
-  ${PROJECT_SOURCE_DIR}/examples/cpp/first_graph.cpp)
+  ${PROJECT_SOURCE_DIR}/examples/cpp/first_graph.cpp
+  ${PROJECT_SOURCE_DIR}/examples/cpp/expressions.cpp)
 target_link_libraries(client_programs PRIVATE foothill_client)
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh

@@ -33,6 +33,11 @@ echo "The example runs"
 "$cxx" "${strict[@]}" "${cflags[@]}" "$source/examples/cpp/first_graph.cpp" "${libs[@]}" -o example
 ./example
 
+echo "The example of expressions runs, with the old string ABI too"
+"$cxx" "${strict[@]}" -D_GLIBCXX_USE_CXX11_ABI=0 "${cflags[@]}" \
+  "$source/examples/cpp/expressions.cpp" "${libs[@]}" -o expressions
+./expressions
+
 for abi in 0 1; do
   echo "A client with _GLIBCXX_USE_CXX11_ABI=$abi runs"
   "$cxx" "${strict[@]}" -D_GLIBCXX_USE_CXX11_ABI=$abi "${cflags[@]}" \
