@@ -14,7 +14,7 @@ set_target_properties(foothill_python PROPERTIES
 
 # With links to the sources, PYTHONPATH=<build>/python imports the package as it is being edited.
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  acl/*.py foothill/*.py ge/*.py)
+  acl/*.py foothill/*.py ge/*.py ge/*.pyi ge/py.typed)
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH folder)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
@@ -25,6 +25,16 @@ foreach(folder bin lib64)
   file(CREATE_LINK ../../${folder} ${CMAKE_CURRENT_BINARY_DIR}/foothill/${folder} SYMBOLIC)
 endforeach()
 
+# The operators' types and docstrings, for editors and type checkers.
+set(stubs ${CMAKE_CURRENT_BINARY_DIR}/ge/es/ops.pyi)
+add_custom_command(OUTPUT ${stubs}
+  COMMAND ${Python_EXECUTABLE} -B -m ge.es._stubs ${stubs}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS foothill foothill_python ge/es/_operator.py ge/es/_stubs.py
+  COMMENT "Generating the operators' type stubs")
+add_custom_target(python_stubs ALL DEPENDS ${stubs})
+
 if(SKBUILD)
+  install(FILES ${stubs} DESTINATION ${SKBUILD_PLATLIB_DIR}/ge/es)
   install(TARGETS foothill_python LIBRARY DESTINATION ${SKBUILD_PLATLIB_DIR}/ge)
 endif()

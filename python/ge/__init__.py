@@ -2,7 +2,7 @@
 
 from ge import es, ge_global, graph, session
 from ge._custom import custom_op
-from ge._load import load
+from ge._load import build_model, load, load_graph
 from ge._native import Error, Model, TensorSpec
 from ge._native import version as __version__
 
@@ -11,10 +11,12 @@ __all__ = [
     "Model",
     "TensorSpec",
     "__version__",
+    "build_model",
     "custom_op",
     "es",
     "ge_global",
     "graph",
     "load",
+    "load_graph",
     "session",
 ]

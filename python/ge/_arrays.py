@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ge import _native
+from ge import _dlpack, _native
 from ge._errors import error
 
 Array = NDArray[Any]
@@ -64,8 +64,32 @@ def is_literal(value: object) -> bool:
     )
 
 
+class Wrapper:
+    """Holds an array whose type may say more than DLPack can."""
+
+    __slots__ = ("_array",)
+    _array: Array
+
+
+def view_of(value: object, what: str) -> Array:
+    """An array in the memory of a tensor from any library with DLPack."""
+    if isinstance(value, Wrapper):
+        return value._array
+    if not hasattr(value, "__dlpack__"):
+        raise error(f"{what} is a {type(value).__name__}", "give a tensor that has __dlpack__")
+    try:
+        return _dlpack.view(value, dtype_named)
+    except (BufferError, RuntimeError, TypeError) as problem:
+        raise error(
+            f"{what} cannot be shared through DLPack: {problem}",
+            "give a plain tensor in host memory, or a NumPy array",
+        ) from problem
+
+
 def as_numbers(value: object, what: str) -> Array:
     """A dense, aligned array in this machine's byte order, of the type that NumPy picks."""
+    if not isinstance(value, np.ndarray) and _dlpack.offers_host_memory(value):
+        value = view_of(value, what)
     try:
         array = np.asarray(value)
     except (TypeError, ValueError) as problem:

@@ -2,8 +2,9 @@
 
 import numbers
 import os
+from typing import overload
 
-from ge import _native
+from ge import _native, _options
 from ge._errors import error
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | _native.Graph
@@ -11,7 +12,8 @@ Source = str | os.PathLike[str] | bytes | bytearray | memoryview | _native.Graph
 _MAX_THREADS = 2**31 - 1
 
 
-def read(source: Source) -> _native.Graph:
+def load_graph(source: Source) -> _native.Graph:
+    """Reads an ONNX or .om model without compiling it, to inspect or edit."""
     if isinstance(source, _native.Graph):
         return source
     if isinstance(source, bytes | bytearray | memoryview):
@@ -33,7 +35,7 @@ def compile_model(
     precision: str | None = None,
 ) -> _native.Model:
     """`load`, with the settings that only tests and diagnosis need. 0 takes the default."""
-    return _native.compile(read(source), threads, vector_bits, interpret, precision)
+    return _native.compile(load_graph(source), threads, vector_bits, interpret, precision)
 
 
 def load(
@@ -60,3 +62,33 @@ def load(
     if device != "cpu":
         raise error(f"the device {device!r} is not supported", 'use device="cpu"')
     return compile_model(path_or_bytes, threads=int(threads or 0), precision=precision)
+
+
+@overload
+def build_model(
+    source: Source, path: None = None, options: _options.Options | None = None
+) -> bytes: ...
+@overload
+def build_model(
+    source: Source, path: str | os.PathLike[str], options: _options.Options | None = None
+) -> None: ...
+def build_model(
+    source: Source,
+    path: str | os.PathLike[str] | None = None,
+    options: _options.Options | None = None,
+) -> bytes | None:
+    """Builds an .om model from a Graph or an ONNX model, as aclgrphBuildModel and atc do.
+
+    It is written to exactly `path`, or returned if there is none. `options` are theirs, such as
+    {"input_shape": "x:-1,4", "output_type": "FP16"}; an unknown one is an error.
+    """
+    if not isinstance(path, str | os.PathLike | None):
+        raise error(f"the path is {path!r}", "give a path or None, and the options as options=")
+    graph, settings = load_graph(source), _options.as_text(options)
+    contents = None
+    if path is None:
+        contents = _native.build_bytes(graph, settings)
+    else:
+        _native.build_file(graph, settings, os.path.expanduser(path))
+    _options.pass_on_warnings()
+    return contents

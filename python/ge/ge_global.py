@@ -6,6 +6,8 @@ __all__ = ["GeApi"]
 
 
 class GeApi:
+    """GEInitialize and GEFinalize."""
+
     @staticmethod
     def ge_initialize(options: _options.Options | None = None) -> None:
         """The options become the defaults of later sessions. A second call changes nothing."""

@@ -28,6 +28,7 @@ class Session:
 
     def __init__(self, options: _options.Options | None = None) -> None:
         self._session = _native.Session(_options.as_text(options))
+        self._graph_ids: set[int] = set()
         _options.pass_on_warnings()
 
     def add_graph(
@@ -40,6 +41,7 @@ class Session:
                 "pass the result of GraphBuilder.build_and_reset()",
             )
         self._session.add_graph(_checked_id(graph_id), graph, _options.as_text(options))
+        self._graph_ids.add(int(graph_id))
         _options.pass_on_warnings()
 
     def compile_graph(self, graph_id: int) -> None:
@@ -67,4 +69,9 @@ class Session:
         )
 
     def remove_graph(self, graph_id: int) -> None:
+        """Frees the graph and its id."""
         self._session.remove_graph(_checked_id(graph_id))
+        self._graph_ids.discard(graph_id)
+
+    def __repr__(self) -> str:
+        return f"<Session with the graphs {sorted(self._graph_ids)}>"

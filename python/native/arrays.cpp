@@ -78,7 +78,10 @@ Tensor try_borrow(nb::handle value, std::optional<DType> dtype) {
   return Tensor::borrow(*dtype, Ints(sizes, sizes + PyArray_NDIM(array)), PyArray_DATA(array));
 }
 
-Tensor borrow_writable(nb::handle value) {
+Tensor borrow_writable(nb::handle value, std::vector<nb::object>& views) {
+  if (!PyArray_Check(value.ptr()) && nb::hasattr(value, "__dlpack__")) {
+    value = views.emplace_back(array_helper("view_of")(value, "out"));
+  }
   const auto refuse = [](const std::string& fault) {
     fail(fault, "give an array such as np.empty(shape, dtype) makes");
   };

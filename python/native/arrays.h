@@ -20,7 +20,8 @@ DType dtype_from_python(nb::handle value);
 Tensor try_borrow(nb::handle value, std::optional<DType> dtype = std::nullopt);
 
 // The memory of `value`, which must be an array that the engine can write in place.
-Tensor borrow_writable(nb::handle value);
+// Memory that comes through DLPack lasts as long as what this adds to `views`.
+Tensor borrow_writable(nb::handle value, std::vector<nb::object>& views);
 
 // A copy of an array, a list or a number.
 Tensor copy_from_python(nb::handle value);

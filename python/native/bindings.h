@@ -11,6 +11,7 @@
 
 #include "graph/graph.h"
 #include "support/error.h"
+#include "support/interrupt.h"
 
 namespace foothill::python {
 
@@ -20,6 +21,7 @@ void bind_graphs(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_addresses(nb::module_& module);
+void bind_dlpack(nb::module_& module);
 
 // `ge.graph.Graph`: immutable, so that sessions, models and attributes can share it.
 struct GraphHandle {
@@ -55,7 +57,10 @@ inline std::shared_ptr<PyObject> share_object(nb::object object) {
           }};
 }
 
-// Lets other Python threads run while it lives.
+// Runs the handlers of the signals that have arrived, and throws what they raise.
+void handle_signals();
+
+// Lets other Python threads run while it lives, and Ctrl-C stop the work.
 class ReleasedGil {
  public:
   ReleasedGil() : state_(PyEval_SaveThread()) {}
@@ -73,6 +78,7 @@ class ReleasedGil {
 
  private:
   PyThreadState* state_;
+  InterruptScope interrupts_{handle_signals};
 };
 
 template <typename Function>

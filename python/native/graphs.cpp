@@ -12,7 +12,9 @@
 #include "graph/file_constant.h"
 #include "graph/ge_formats.h"
 #include "graph/ge_types.h"
+#include "graph/renaming.h"
 #include "graph/rewriting.h"
+#include "inspection.h"
 
 namespace foothill::python {
 namespace {
@@ -25,7 +27,7 @@ struct NamedSpec {
 
 void bind_spec(nb::module_& module) {
   nb::class_<NamedSpec>(module, "TensorSpec", "The declaration of an input or an output.")
-      .def_ro("name", &NamedSpec::name)
+      .def_ro("name", &NamedSpec::name, "The name that a dict of inputs uses.")
       .def_ro("optional", &NamedSpec::optional, "True for an input that has a default.")
       .def_prop_ro(
           "dtype",
@@ -105,6 +107,26 @@ struct Draft {
   void declare(nb::handle dtype, const Ints& sizes) {
     graph.nodes.back().declared = graph::TensorSpec::from_sizes(dtype_from_python(dtype), sizes);
   }
+  void rename_captures(const graph::Renaming& names) {
+    graph::rename_captures(graph.nodes.back(), names);
+  }
+  // These two give the last node or input what an editor does not show of the one that it was.
+  void inherit_node(const NodeHandle& handle, bool keep_body) {
+    const graph::Node& original = *handle.node;
+    graph::Node& node = graph.nodes.back();
+    set_domain(original.domain, original.version);
+    node.input_formats = original.input_formats;
+    node.output_formats = original.output_formats;
+    node.declared = original.declared;
+    if (keep_body) node.body = original.body;
+  }
+  void inherit_input(const GraphHandle& handle, size_t position) {
+    const graph::Input& original = handle.graph->inputs.at(position);
+    graph::Input& input = graph.inputs.back();
+    input.is_reference = original.is_reference;
+    if (input.spec.dtype == original.spec.dtype) input.default_value = original.default_value;
+    if (input.spec.sizes() == original.spec.sizes()) input.spec.dims = original.spec.dims;
+  }
   void add_output(const std::string& name, const std::string& value) {
     graph.outputs.push_back({name, value});
   }
@@ -134,10 +156,15 @@ void bind_graphs(nb::module_& module) {
     new (self) Tensor(copy_from_python(value));
   });
 
-  nb::class_<GraphHandle>(module, "Graph", "A finished graph, from GraphBuilder.build_and_reset.")
-      .def_prop_ro("name", [](const GraphHandle& self) { return self.graph->name; })
-      .def_prop_ro("output_count",
-                   [](const GraphHandle& self) { return self.graph->outputs.size(); })
+  nb::class_<GraphHandle> graph_class(module, "Graph", "A finished graph. It never changes.");
+  bind_inspection(module, graph_class);
+  graph_class
+      .def_prop_ro(
+          "name", [](const GraphHandle& self) { return self.graph->name; },
+          "The name that its builder or file gave it.")
+      .def_prop_ro(
+          "output_count", [](const GraphHandle& self) { return self.graph->outputs.size(); },
+          "The number of outputs.")
       .def(
           "save",
           [](nb::handle self, nb::handle path) {
@@ -158,6 +185,9 @@ void bind_graphs(nb::module_& module) {
       .def("set_formats", &Draft::set_formats)
       .def("set_control_inputs", &Draft::set_control_inputs)
       .def("declare", &Draft::declare)
+      .def("rename_captures", &Draft::rename_captures)
+      .def("inherit_node", &Draft::inherit_node)
+      .def("inherit_input", &Draft::inherit_input)
       .def("add_output", &Draft::add_output)
       .def("finish", &Draft::finish);
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "api/messages.h"
+#include "api/offline.h"
 #include "api/session.h"
 #include "arrays.h"
 #include "bindings.h"
@@ -57,10 +58,11 @@ nb::list run_into(const Model& model, const Feeds& feeds, nb::handle out) {
   // A private copy, as another thread may change the caller's list during the run.
   nb::list arrays = nb::steal<nb::list>(PySequence_List(out.ptr()));
   if (!arrays.is_valid()) throw nb::python_error();
+  std::vector<nb::object> views;
   Tensors outputs;
   outputs.reserve(arrays.size());
   try {
-    for (const nb::handle array : arrays) outputs.push_back(borrow_writable(array));
+    for (const nb::handle array : arrays) outputs.push_back(borrow_writable(array, views));
   } catch (Error& error) {
     error.add_place(format("out[{}]", outputs.size()));
     throw;
@@ -99,6 +101,21 @@ void save(const Model& model, nb::handle path) {
   graph::write_model({.graph = model.standalone_graph()}, name);
 }
 
+graph::ModelFile build(const GraphHandle& source, const api::Options& options) {
+  return api::build_model(*source.graph, options);
+}
+
+void build_file(const GraphHandle& source, const api::Options& options, nb::handle path) {
+  const std::string name = file_name(path);
+  const ReleasedGil released;
+  graph::write_model(build(source, options), name);
+}
+
+nb::bytes build_bytes(const GraphHandle& source, const api::Options& options) {
+  const Buffer file = without_gil([&] { return graph::write_model(build(source, options)); });
+  return nb::bytes(file.data.get(), file.size);
+}
+
 void bind_model(nb::module_& module) {
   using Statistics = Model::Statistics;
   nb::class_<Statistics>(module, "Statistics", "What the compiler has done for a model.")
@@ -117,8 +134,15 @@ void bind_model(nb::module_& module) {
       .def("save", save, nb::arg("path"), "Writes the model to `path` as an .om file.")
       .def_prop_ro("inputs", input_specs, "A TensorSpec for each input.")
       .def_prop_ro("outputs", output_specs, "A TensorSpec for each output.")
-      .def_prop_ro("statistics", &Model::statistics);
+      .def_prop_ro("statistics", &Model::statistics, "What the compiler has done so far.")
+      .def_prop_ro(
+          "graph", [](const Model& self) { return share(self.graph()); }, "What it was made from.")
+      .def("__repr__", [](nb::handle self) {
+        return nb::module_::import_("ge.graph._text").attr("model_repr")(self);
+      });
 
+  module.def("build_file", build_file);
+  module.def("build_bytes", build_bytes);
   module.def("read_path", read_path);
   module.def("read_bytes", read_bytes);
   module.def(

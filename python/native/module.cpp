@@ -45,9 +45,17 @@ void bind(nb::module_& module) {
   bind_operators(module);
   bind_models(module);
   bind_addresses(module);
+  bind_dlpack(module);
 }
 
 }  // namespace
+
+void handle_signals() {
+  if (gettid() != getpid()) return;  // Python handles signals on its main thread alone.
+  const nb::gil_scoped_acquire gil;
+  if (gil && PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 }  // namespace foothill::python
 
 NB_MODULE(_native, module) { foothill::python::bind(module); }

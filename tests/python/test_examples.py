@@ -13,6 +13,10 @@ def test_first_graph():
     assert "both results match NumPy" in run_python(ROOT / "examples/python/first_graph.py")
 
 
+def test_edit_graph():
+    assert "matches NumPy" in run_python(ROOT / "examples/python/edit_graph.py")
+
+
 def test_es_custom():
     script = """
     import ge
@@ -26,7 +30,9 @@ def test_es_custom():
     assert run_script(script, extra_path=ROOT / "examples/custom_op") == "[31.0, 42.0]\n"
 
 
-@pytest.mark.parametrize("page", ["python.md", "custom-operators.md", "state.md"])
+@pytest.mark.parametrize(
+    "page", ["python.md", "editing-graphs.md", "custom-operators.md", "state.md"]
+)
 def test_the_manuals_code_runs(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert blocks

@@ -1,7 +1,9 @@
 """Builds graphs by calling operators on values."""
 
 from ge.es import graph_builder, ops
+from ge.es._control import if_, while_
+from ge.es._editor import GraphEditor, Node
 from ge.es._value import Value
 from ge.es.graph_builder import GraphBuilder
 
-__all__ = ["GraphBuilder", "Value", "graph_builder", "ops"]
+__all__ = ["GraphBuilder", "GraphEditor", "Node", "Value", "graph_builder", "if_", "ops", "while_"]

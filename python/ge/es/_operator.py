@@ -16,6 +16,35 @@ INPUT_COUNTS = "_input_counts"
 # The attributes by which GE's operators say how many values a dynamic output has.
 _OUTPUT_COUNT_ATTRIBUTES = ("num_split", "num", "num_partitions", "num_outputs")
 
+_OPERAND = "Value | ArrayLike"
+_SUBGRAPH = "Graph | Callable[..., object]"
+_HINTS = {
+    "Int": "int",
+    "Float": "float",
+    "Bool": "bool",
+    "String": "str",
+    "Type": "DataType | DTypeLike",
+    "Tensor": "ArrayLike",
+}
+
+
+class _Hint(str):
+    """An annotation that prints as it is written."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _attribute_hint(name: str, type_name: str) -> str:
+    if type_name == "ListListInt":
+        return "Sequence[Sequence[int]]"
+    if type_name.startswith("List"):  # A single item stands for a list of one.
+        item = _attribute_hint(name, type_name.removeprefix("List"))
+        return f"{item} | Sequence[{item}]"
+    # GE declares many element types as Int.
+    is_type = type_name == "Int" and "type" in name
+    return "int | DTypeLike" if is_type else _HINTS.get(type_name, "object")
+
 
 def _identifier(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
@@ -66,8 +95,9 @@ class _Prototype:
                 for item in given[position]
             ]
             stated = extras.get("output_count")
-            if self.subgraphs:
-                found = _subgraphs.attach(self.definition, sources, len(given[-1]), converted)
+            inner = _subgraphs.Subgraphs(self.definition, inputs) if self.subgraphs else None
+            if inner:
+                found = inner.attach(sources, converted)
                 stated = found if stated is None else stated
             count = self._output_count(stated, attributes, given)
             declared = _declare_variable(self.type, name, attributes)
@@ -75,6 +105,9 @@ class _Prototype:
             place = f'node "{name}" ({self.type})' if name else self.type
             raise _native.Error(f"{place}: {problem}") from None
         node = _nodes.Operation(self.definition, name, inputs, count, converted, declared=declared)
+        if inner:
+            node.captures = [(alias, result) for result, alias in inner.captured.items()]
+            node.control_inputs = inner.control_inputs
         if count == 0:
             return Value(_nodes.Result(node, _nodes.NO_OUTPUT))
         values = tuple(Value(_nodes.Result(node, position)) for position in range(count))
@@ -135,8 +168,10 @@ class _Prototype:
             return constant(item)
         # A bare number takes the type of the nearest input that allows the same types.
         types = self.port_types[position]
-        for other in sorted(range(len(given)), key=lambda other: abs(other - position)):
-            if self.port_types[other] == types:
+        # The values that pass through a branch or a loop have nothing to do with each other.
+        ports = range(len(given) - bool(self.subgraphs))
+        for other in sorted(ports, key=lambda other: abs(other - position)):
+            if self.port_types[other] == types and position in ports:
                 for peer in given[other]:
                     if not _arrays.is_literal(peer):
                         return constant_like(item, self._as_value(peer, other, given))
@@ -167,26 +202,42 @@ class _Prototype:
     def signature(self) -> inspect.Signature:
         Parameter = inspect.Parameter
         last_needed = max(
-            (i for i, port in enumerate(self.inputs) if not port.optional), default=-1
+            (
+                i
+                for i, port in enumerate(self.inputs)
+                if not (port.optional or (port.dynamic and i))
+            ),
+            default=-1,
         )
-        parameters = {
-            port.name: Parameter(
+        parameters = {}
+        for position, port in enumerate(self.inputs):
+            hint = f"Sequence[{_OPERAND}]" if port.dynamic else _OPERAND
+            parameters[port.name] = Parameter(
                 _identifier(port.name),
                 Parameter.POSITIONAL_OR_KEYWORD,
                 default=None if position > last_needed else Parameter.empty,
+                annotation=_Hint(hint + " | None" * (port.optional or position > last_needed)),
             )
-            for position, port in enumerate(self.inputs)
-        }
-        defaults = {
-            name: Parameter.empty if attribute.required else attribute.default
-            for name, attribute in self.attributes.items()
-        }
-        defaults |= {port.name: Parameter.empty for port in self.subgraphs}
-        for name, default in (defaults | dict.fromkeys(self.extras)).items():
-            parameters.setdefault(
-                name, Parameter(_identifier(name), Parameter.KEYWORD_ONLY, default=default)
+
+        def add(name: str, hint: str, default: object) -> None:
+            annotation = _Hint(hint + " | None" * (default is None))
+            parameter = Parameter(
+                _identifier(name), Parameter.KEYWORD_ONLY, default=default, annotation=annotation
             )
-        return inspect.Signature(list(parameters.values()))
+            parameters.setdefault(name, parameter)
+
+        for name, attribute in self.attributes.items():
+            default = Parameter.empty if attribute.required else attribute.default
+            is_filled_in = name == "N" and any(port.dynamic for port in self.inputs)
+            add(name, _attribute_hint(name, attribute.type), None if is_filled_in else default)
+        for port in self.subgraphs:
+            add(port.name, f"Sequence[{_SUBGRAPH}]" if port.dynamic else _SUBGRAPH, Parameter.empty)
+        for name in self.extras:
+            add(name, "str" if name == "name" else "int", None)
+
+        values = ["Value", "..."] if self.has_dynamic_output else ["Value"] * len(self.outputs)
+        returned = f"tuple[{', '.join(values)}]" if len(values) > 1 else "Value"
+        return inspect.Signature(list(parameters.values()), return_annotation=_Hint(returned))
 
     def docstring(self) -> str:
         def describe(port: _native.Port) -> str:
@@ -206,6 +257,10 @@ class _Prototype:
         return "\n\n".join([self.definition.doc, *listed]).strip()
 
 
+def typed_signature(definition: _native.Operator) -> inspect.Signature:
+    return _Prototype(definition).signature()
+
+
 def make_function(definition: _native.Operator, module: str) -> Callable[..., Any]:
     prototype = _Prototype(definition)
 
@@ -215,5 +270,7 @@ def make_function(definition: _native.Operator, module: str) -> Callable[..., An
     function.__name__ = function.__qualname__ = prototype.type
     function.__module__ = module
     function.__doc__ = prototype.docstring()
-    function.__dict__["__signature__"] = prototype.signature()
+    # The docstring gives the types in GE's terms, and the stubs in Python's.
+    untyped = [p.replace(annotation=p.empty) for p in prototype.signature().parameters.values()]
+    function.__dict__["__signature__"] = inspect.Signature(untyped)
     return function

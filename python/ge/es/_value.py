@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -10,6 +10,9 @@ from ge import _arrays, _native
 from ge._errors import error
 from ge.es import _nodes
 from ge.graph.types import DataType, Format
+
+if TYPE_CHECKING:
+    from ge.es._editor import Node
 
 Shape = Sequence[int | None] | None
 
@@ -58,6 +61,8 @@ class Value:
     __slots__ = ("result",)
     # Makes `array + value` come here, where NumPy would otherwise loop over the array.
     __array_ufunc__ = None
+    # Python would otherwise iterate by indexing, for ever.
+    __iter__ = None
 
     def __init__(self, result: _nodes.Result) -> None:
         self.result = result
@@ -72,6 +77,38 @@ class Value:
     def shape(self) -> tuple[int | None, ...] | None:
         """The sizes, with None for one that varies. None itself if the rank is unknown."""
         return _nodes.infer(self.result).shape
+
+    @property
+    def producer(self) -> "Node | None":
+        """The node that computes it. None for an input, and for an array that became a constant."""
+        from ge.es._editor import Node  # A Node gives Values, so it imports this module.
+
+        node = self.result.node
+        return Node(node) if isinstance(node, _nodes.Operation) else None
+
+    @property
+    def constant(self) -> _arrays.Array | None:
+        """Its elements, if it is a constant. A number in an expression comes as it was written."""
+        node = self.result.node
+        if isinstance(node, _nodes.Constant):
+            return _native.constant_array(node.value)
+        if isinstance(node, _nodes.Operation) and node.type in ("Const", "Constant", "ConstLike"):
+            return _native.attribute_values(node.attributes).get("value")
+        return None
+
+    def is_same(self, other: "Value") -> bool:
+        """Whether the two are one value. `==` compares their elements, in the graph."""
+        return self.result == other.result
+
+    def astype(self, data_type: DataType | DTypeLike) -> "Value":
+        """The elements converted to another type, by Cast."""
+        return call("Cast", self, dst_type=_arrays.as_dtype(data_type))
+
+    def __getitem__(self, key: object) -> "Value":
+        """NumPy's indexing. An index, a mask or the bound of a slice may be a Value too."""
+        from ge.es._indexing import subscript  # It calls operators, which import this module.
+
+        return subscript(self, key)
 
     def _declaration(self) -> _nodes.Input | None:
         node = self.result.node
@@ -153,10 +190,18 @@ class Value:
     def __bool__(self) -> bool:
         raise error(
             "a value is neither true nor false until the graph runs",
-            "choose with ops.SelectV2, and combine conditions with &, | and ~",
+            "choose with ge.es.if_ or ops.SelectV2, and combine conditions with &, | and ~",
         )
 
     def __repr__(self) -> str:
-        node = self.result.node
+        node, position = self.result
         kind = node.type if isinstance(node, _nodes.Operation) else type(node).__name__
-        return f"<Value of {kind} {node.name!r}>" if node.name else f"<Value of {kind}>"
+        text = f"{kind} {node.name!r}" if node.name else kind
+        if isinstance(node, _nodes.Operation) and node.output_count > 1:
+            text += f", output {position}"
+        try:
+            spec = _nodes.infer(self.result)
+        except _native.Error:  # Compiling the graph will say why.
+            return f"<Value of {text}>"
+        known = "" if spec.dtype is None else f": {repr(spec)[3:-1]}"
+        return f"<Value of {text}{known}>"

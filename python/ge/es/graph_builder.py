@@ -88,7 +88,7 @@ class GraphBuilder:
             raise error(f"{value!r} has no outputs", "make it run with add_target")
         self._outputs[index] = result
 
-    def build_and_reset(self, *, allow_empty: bool = False) -> Graph:
+    def build_and_reset(self) -> Graph:
         """Returns the graph, and leaves the builder empty. After a failure it is unchanged."""
         inputs = self._in_order(self._inputs, "input")
         outputs = self._in_order(self._outputs, "output")
@@ -98,19 +98,17 @@ class GraphBuilder:
             if isinstance(node, _nodes.Operation) and node.type == "NetOutput"
             for _, source in node.inputs
         ]
-        if not (outputs or self._targets or allow_empty):
+        if not (outputs or self._targets):
             raise error(f'graph "{self.name}" has no outputs', "call set_graph_output")
         reached = _nodes.reached_from([*outputs, *self._targets])
-        own_inputs = set(inputs)
-        for node in reached:
-            if isinstance(node, _nodes.Input) and node not in own_inputs:
-                raise error(
-                    f'graph "{self.name}" uses "{node.name}", which is an input of another graph',
-                    "use only values that come from this builder's inputs and from constants",
-                )
+        _nodes.check_inputs_are_own(self.name, inputs, reached)
         graph = _nodes.assemble(self.name, inputs, reached, outputs)
         self._inputs, self._outputs, self._targets = {}, {}, []
         return graph
+
+    def __repr__(self) -> str:
+        counts = f"{len(self._inputs)} inputs and {len(self._outputs)} outputs"
+        return f"<GraphBuilder {self.name!r} with {counts}>"
 
     def _free_index(self, used: dict[int, _Item], index: int | None, what: str) -> int:
         index = len(used) if index is None else index

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ge import _arrays, _native
+from ge import _arrays, _dlpack, _native
 from ge._errors import error
 from ge.graph.types import DataType, Format
 
 
-class Tensor:
+class Tensor(_arrays.Wrapper):
     """Elements in host memory, with a type, a shape and a format.
 
     `data` is a flat or nested list or an array, and is copied. Without `data_type` an array keeps
@@ -20,7 +20,7 @@ class Tensor:
     is there for GE's order of arguments, and must be None.
     """
 
-    __slots__ = ("_array", "_format")
+    __slots__ = ("_format",)
 
     def __init__(
         self,
@@ -58,6 +58,11 @@ class Tensor:
         tensor._format = format
         return tensor
 
+    @classmethod
+    def from_dlpack(cls, tensor: object, format: Format = Format.FORMAT_ND) -> "Tensor":
+        """The same for a tensor of any library with DLPack."""
+        return cls.from_numpy(_arrays.view_of(tensor, "the tensor's data"), format)
+
     def numpy(self) -> _arrays.Array:
         """The elements, not a copy."""
         return self._array
@@ -67,16 +72,25 @@ class Tensor:
         return self._array.tolist()
 
     def get_shape(self) -> list[int]:
+        """The size of each axis."""
         return list(self._array.shape)
 
     def get_data_type(self) -> DataType:
+        """The type of the elements."""
         return DataType(_native.dtype_to_ge(self._array.dtype))
 
     def get_format(self) -> Format:
+        """What the axes mean."""
         return self._format
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> _arrays.Array:
         return np.array(self._array, dtype=dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return _dlpack.export(self._array, options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.HOST, 0
 
     def __repr__(self) -> str:
         return f"Tensor({self._array!r})"
