@@ -45,8 +45,8 @@ set_target_properties(foothill_forwarder PROPERTIES
 
 # The names that programs also open at run time are copies of it. The others are linker scripts.
 set(opened_names ascendcl ge_runner foothill_forwarder)
-set(linked_names acl_cblas acl_dvpp acl_op_compiler fmk_onnx_parser fmk_parser ge_compiler graph
-  graph_base hccl nnopbase opapi opsproto)
+set(linked_names acl_cblas acl_dvpp acl_dvpp_mpi acl_op_compiler fmk_onnx_parser fmk_parser
+  ge_compiler graph graph_base hccl nnopbase opapi opsproto)
 foreach(folder IN LISTS library_folders)
   foreach(name IN LISTS linked_names)
     foothill_write(${folder}/lib${name}.so "INPUT(libfoothill_forwarder.so)")
