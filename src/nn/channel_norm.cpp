@@ -75,21 +75,24 @@ Normalized instance_norm(Value x, Value scale, Value bias, double epsilon) {
   return normalize_channels(x, ir::axis_range(2, x.rank()), scale, bias, epsilon);
 }
 
-Value sum_of_near_channels(Value x, int64_t size) {
+Value sum_of_neighbours(Value x, int64_t axis, int64_t size) {
   if (size < 1) fail(format("the size is {}", size), "sum over at least one channel");
   Shape shape = x.shape();
   shape.insert(shape.begin(), size);
   Exprs index = coordinates_of(shape);
   const Expr step = index.front() - (size - 1) / 2;
   index.erase(index.begin());
-  Expr& channel = index[ir::normalize_axis(1, x.rank())];
-  channel = channel + step;
+  Expr& position = index[ir::normalize_axis(axis, x.rank())];
+  position = position + step;
   return reduce_sum(padded_view(x, shape, index, x.builder().scalar(x.dtype(), 0)), {0});
 }
 
-Value local_response_norm(Value x, int64_t size, double alpha, double beta, double bias) {
+Value local_response_norm(Value x, const Ints& axes, int64_t size, double alpha, double beta,
+                          double bias) {
   const Value wide = widen(x);
-  return cast(wide / pow(bias + alpha * sum_of_near_channels(wide * wide, size), beta), x.dtype());
+  Value sums = wide * wide;
+  for (const int64_t axis : axes) sums = sum_of_neighbours(sums, axis, size);
+  return cast(wide / pow(bias + alpha * sums, beta), x.dtype());
 }
 
 }  // namespace foothill::nn

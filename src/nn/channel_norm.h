@@ -26,9 +26,10 @@ Normalized batch_norm_training(ir::Value x, ir::Value scale, ir::Value bias, dou
 // With the statistics of each channel of each image.
 Normalized instance_norm(ir::Value x, ir::Value scale, ir::Value bias, double epsilon);
 
-// Over `size` neighbouring channels. An even size reaches one further up than down.
-ir::Value sum_of_near_channels(ir::Value x, int64_t size);
-// x / (bias + alpha * that sum of squares) ^ beta
-ir::Value local_response_norm(ir::Value x, int64_t size, double alpha, double beta, double bias);
+// Over `size` neighbours along `axis`. An even size reaches one further up than down.
+ir::Value sum_of_neighbours(ir::Value x, int64_t axis, int64_t size);
+// x / (bias + alpha * s) ^ beta, where s is that sum of squares along each of `axes`.
+ir::Value local_response_norm(ir::Value x, const Ints& axes, int64_t size, double alpha,
+                              double beta, double bias);
 
 }  // namespace foothill::nn

@@ -95,18 +95,25 @@ Values instance_norm(const OpContext& context, Value x, Value gamma, Value beta,
   return {like_x(result.y), like_x(result.mean), like_x(result.variance)};
 }
 
-// The channels within `radius` of one. A wider window than twice the channels adds nothing.
-int64_t window_size(Value x, int64_t radius) {
+// The elements within `radius` of one. A wider window than twice the longest axis adds nothing.
+int64_t window_size(Value x, const Ints& axes, int64_t radius) {
   if (radius < 0) fail(format("depth_radius is {}", radius), "make it at least 0");
-  return 2 * std::min(radius, x.dim(1).range().high) + 1;
+  int64_t longest = 0;
+  for (const int64_t axis : axes) longest = std::max(longest, x.dim(axis).range().high);
+  return 2 * std::min(radius, longest) + 1;
 }
 
 Value response_norm(const OpContext& context, Value x, int64_t radius, double bias, double alpha,
                     double beta, const std::string& region) {
-  if (region != "ACROSS_CHANNELS") fail_choice("norm_region", region, "ACROSS_CHANNELS");
+  const bool across = region == "ACROSS_CHANNELS";
+  if (!across && region != "WITHIN_CHANNEL") {
+    fail_choice("norm_region", region, "ACROSS_CHANNELS or WITHIN_CHANNEL");
+  }
   const Channels channels(context, "x", "NHWC");
   x = channels.first(x);
-  return channels.restored(nn::local_response_norm(x, window_size(x, radius), alpha, beta, bias));
+  const Ints axes = across ? Ints{1} : ir::axis_range(2, x.rank());
+  return channels.restored(
+      nn::local_response_norm(x, axes, window_size(x, axes, radius), alpha, beta, bias));
 }
 
 Value response_gradient(const OpContext& context, Value grads, Value x, Value y, int64_t radius,
@@ -115,10 +122,10 @@ Value response_gradient(const OpContext& context, Value grads, Value x, Value y,
   const Value dy = channels.first(gradient_like(x, grads, "grads"));
   y = channels.first(gradient_like(x, y, "y"));
   x = channels.first(widen(x));
-  const int64_t size = window_size(x, radius);
-  const Value base = bias + alpha * nn::sum_of_near_channels(x * x, size);
+  const int64_t size = window_size(x, {1}, radius);
+  const Value base = bias + alpha * nn::sum_of_neighbours(x * x, 1, size);
   const Value through_neighbours =
-      2 * alpha * beta * x * nn::sum_of_near_channels(dy * y / base, size);
+      2 * alpha * beta * x * nn::sum_of_neighbours(dy * y / base, 1, size);
   return channels.restored(cast(dy / pow(base, beta) - through_neighbours, grads.dtype()));
 }
 
@@ -200,11 +207,13 @@ const OpFamily kChannelNorms([](OpList& ops) {
           });
 
   with_response_attributes(
-      define_unary(ops, "LRN", kNormOps,
-                   "x / (bias + alpha * s) ^ beta, where s sums the squares of the channels within "
-                   "`depth_radius`. As in TensorFlow they are last, unless the format of x's "
-                   "TensorDesc says otherwise.",
-                   kFloats))
+      define_unary(
+          ops, "LRN", kNormOps,
+          "x / (bias + alpha * s) ^ beta, where s sums the squares of the channels within "
+          "`depth_radius`. As in TensorFlow they are last, unless the format of x's "
+          "TensorDesc says otherwise. If `norm_region` is WITHIN_CHANNEL, s sums over a "
+          "square of that radius in the image. alpha is never divided by the window's size.",
+          kFloats))
       .attr("norm_region", "ACROSS_CHANNELS")
       .lower(response_norm);
   with_response_attributes(

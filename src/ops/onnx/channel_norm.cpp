@@ -93,7 +93,7 @@ const OpFamily kChannelNorms([](OpList& ops) {
       .attr("beta", 0.75)
       .attr("bias", 1.0)
       .lower([](Value x, int64_t size, double alpha, double beta, double bias) {
-        return nn::local_response_norm(x, size, alpha / static_cast<double>(size), beta, bias);
+        return nn::local_response_norm(x, {1}, size, alpha / static_cast<double>(size), beta, bias);
       });
 });
 

@@ -1,6 +1,7 @@
 """Normalisation layers, and their gradients."""
 
 import numpy as np
+from scipy import ndimage
 
 from ge_ops.gradients import gradient_case, vjp
 from ge_ops.harness import Case, cases, ints, is_float, sample, types_of, wide
@@ -327,6 +328,12 @@ def response_norm(x, depth_radius=5, bias=1, alpha=1, beta=0.5):
     return wide(x) / (bias + alpha * wide(x) ** 2 @ near) ** beta
 
 
+def response_norm_in_image(x, depth_radius, bias, alpha, beta):
+    side = 2 * depth_radius + 1
+    means = ndimage.uniform_filter(wide(x) ** 2, (1, side, side, 1), mode="constant")
+    return wide(x) / (bias + alpha * side**2 * means) ** beta
+
+
 @cases("LRN", "LRNGrad")
 def response_norms(name):
     chosen = {"depth_radius": 1, "bias": 2.0, "alpha": 0.5, "beta": 0.75}
@@ -340,6 +347,13 @@ def response_norms(name):
             yield gradient_case([dy, x, y], dx.astype(dtype), attributes)
     if name == "LRN":
         yield Case([x.swapaxes(1, 3)], y.swapaxes(1, 3), formats={0: "NCHW"})
+        # The second radius is past the channels and the height, but not the width.
+        for radius in (1, 4):
+            x, attributes = sample(2, 3, 7, 2), {**chosen, "depth_radius": radius}
+            y = response_norm_in_image(x, **attributes).astype(np.float32)
+            attributes["norm_region"] = "WITHIN_CHANNEL"
+            yield Case([x], y, attributes)
+        yield Case([x.swapaxes(1, 3)], y.swapaxes(1, 3), attributes, formats={0: "NCHW"})
 
 
 def l2_normalize(x, axes):
