@@ -66,6 +66,7 @@ test-torch:
 	FOOTHILL_TEST_BUILD=$(BUILD) scripts/test-torch "$(BIN)/python" build/torch-env
 
 # BENCH holds arguments: make bench BENCH="fused --threads 1".
+# OPERATORS holds those for the comparison with NumPy and PyTorch: OPERATORS="sort pooling".
 bench:
 	$(call install,,[bench],OFF)
 	$(CXX) -O2 -march=native $$(foothill config --cflags) bench/run_graph.cpp \
@@ -73,6 +74,7 @@ bench:
 	"$(BIN)/python" bench/run.py $(BENCH)
 	$(BUILD)/run_graph
 	"$(BIN)/python" bench/run_acl.py
+	"$(BIN)/python" bench/operators.py $(OPERATORS)
 
 # MODELS picks some: make models MODELS="resnet-50 bert".
 models:

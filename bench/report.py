@@ -61,7 +61,7 @@ def header(engines: Sequence[str]) -> str:
     return "\n".join(["# Benchmark", "", *lines, ""])
 
 
-def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     cells = [titles, *rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     cells.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
@@ -69,7 +69,7 @@ def _table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in padded)
 
 
-def _duration(seconds: float | None) -> str:
+def duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
     value, unit = (seconds * 1e6, "µs") if seconds < 1e-3 else (seconds * 1e3, "ms")
@@ -98,7 +98,7 @@ def _times(results: Sequence[Result], engines: Sequence[str]) -> str:
         return [
             result.name,
             *(
-                "FAILED" if engine in result.failures else _duration(result.seconds.get(engine))
+                "FAILED" if engine in result.failures else duration(result.seconds.get(engine))
                 for engine in engines
             ),
             *([f"{ratio:.2f}x" for ratio in ratios] if ratios else ["", ""]),
@@ -106,7 +106,7 @@ def _times(results: Sequence[Result], engines: Sequence[str]) -> str:
         ]
 
     titles = [ENGINES[engine].title for engine in engines]
-    return _table(["Workload", *titles, *_RATIO_TITLES, "Share of limit"], map(row, results))
+    return table(["Workload", *titles, *_RATIO_TITLES, "Share of limit"], map(row, results))
 
 
 def _means(results: Sequence[Result]) -> str:
@@ -117,14 +117,14 @@ def _means(results: Sequence[Result]) -> str:
 
     groups = dict.fromkeys(result.group for result in results)
     rows = [row(group, [each for each in results if each.group == group]) for group in groups]
-    return _table(["Geometric mean", "Rows timed", *_RATIO_TITLES], [*rows, row("all", results)])
+    return table(["Geometric mean", "Rows timed", *_RATIO_TITLES], [*rows, row("all", results)])
 
 
 def _loads(results: Sequence[Result], engines: Sequence[str]) -> str:
-    return _table(
+    return table(
         ["Load to first result", *(ENGINES[engine].title for engine in engines)],
         (
-            [result.name, *(_duration(result.load_seconds.get(engine)) for engine in engines)]
+            [result.name, *(duration(result.load_seconds.get(engine)) for engine in engines)]
             for result in results
             if result.load_seconds
         ),

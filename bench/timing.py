@@ -35,12 +35,12 @@ def _wait_until_idle() -> None:
     raise RuntimeError("an idle engine keeps using the CPU, so the times would be unfair")
 
 
-def _turn(call: Call, batch: int) -> list[float]:
+def _turn(call: Call, batch: int, seconds: float) -> list[float]:
     """Seconds per call, for each batch of one turn."""
     _wait_until_idle()
     samples: list[float] = []
     now = time.perf_counter()
-    end = now + _TURN_SECONDS
+    end = now + seconds
     while now < end:
         start = now
         for _ in range(batch):
@@ -51,18 +51,24 @@ def _turn(call: Call, batch: int) -> list[float]:
     return samples[1:] or samples
 
 
-def median_seconds(calls: Mapping[str, Call], seconds: float) -> dict[str, float]:
+def median_seconds(
+    calls: Mapping[str, Call],
+    seconds: float,
+    turn_seconds: float = _TURN_SECONDS,
+    least_rounds: int = _LEAST_ROUNDS,
+) -> dict[str, float]:
     """Warms up, then gives each call a turn per round until about `seconds` have passed."""
     batches = {
-        name: math.ceil(_SAMPLE_SECONDS / min(_turn(call, 1))) for name, call in calls.items()
+        name: math.ceil(_SAMPLE_SECONDS / min(_turn(call, 1, turn_seconds)))
+        for name, call in calls.items()
     }
     samples: dict[str, list[float]] = {name: [] for name in calls}
     order = list(calls)
     end = time.perf_counter() + seconds
     rounds = 0
-    while rounds < _LEAST_ROUNDS or time.perf_counter() < end:
+    while rounds < least_rounds or time.perf_counter() < end:
         for name in order:
-            samples[name] += _turn(calls[name], batches[name])
+            samples[name] += _turn(calls[name], batches[name], turn_seconds)
         order = order[1:] + order[:1]
         rounds += 1
     return {name: statistics.median(values) for name, values in samples.items()}
