@@ -229,6 +229,7 @@ def test_a_constant_repeats_its_last_value(number, values, expected):
 def test_switch_and_merge_choose_a_branch():
     g = FrozenGraph()
     x, flag = g.placeholder("x", M.shape), g.placeholder("flag", (), np.bool_)
+    g.placeholder("unused_control_flow_input_1", ())
     data, pivot = g.add("Switch", x, flag), g.add("Switch", flag, flag)
     text = g.add("Const", value=tensor_attribute(7, [], field(8, "message")))
     checked = g.add("Assert", True, text, summarize=3)
