@@ -105,8 +105,9 @@ def _outcome(op: Any, sample: Any, arguments: argparse.Namespace) -> tuple[str, 
     operators = list(_operators(module))
     if any(map(is_random, operators)):
         return "random", ""
-    if not all(torch.Tag.core in target.tags or str(target) in LOWERINGS for target in operators):
-        return "not core ATen", ""
+    for target in operators:
+        if torch.Tag.core not in target.tags and str(target) not in LOWERINGS:
+            return "not core ATen", str(target)
     plain = [tensor.detach() for tensor in tensors]
     outcome, detail = "compiled and right", ""
     try:

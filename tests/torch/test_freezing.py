@@ -96,6 +96,12 @@ def test_memory_that_numpy_shares_is_frozen_only_on_request(compilations):
     assert_fresh(run, model)
 
 
+def test_a_model_that_cannot_be_frozen_says_so():
+    model = network().share_memory()
+    with pytest.warns(UserWarning, match="shared or file-mapped memory"):
+        assert_fresh(compiled(model), model)
+
+
 def test_changing_weights_compile_once_and_settled_ones_freeze_again(compilations, monkeypatch):
     ticks = iter(range(10**6))  # A call now takes as long as a compilation.
     monkeypatch.setattr(_freezing, "perf_counter", lambda: next(ticks))

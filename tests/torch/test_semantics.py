@@ -186,6 +186,25 @@ def test_attention_with_shared_heads_and_a_query_that_sees_nothing(causal):
     assert_same_gradients(attend, torch.randn(2, 4, 5, 8), *torch.randn(2, 2, 2, 7, 8).unbind())
 
 
+@pytest.mark.parametrize("reduction", ["none", "mean", "sum"])
+def test_cross_entropy_with_weights_and_ignored_targets(reduction):
+    def loss(logits, targets):
+        weights = torch.tensor([0.5, 2.0, 1.0])
+        return F.cross_entropy(logits, targets, weights, ignore_index=1, reduction=reduction)
+
+    assert_same_gradients(loss, torch.randn(4, 3), torch.tensor([2, 1, 0, 2]))
+
+
+def test_control_flow_runs_in_pytorch():
+    def choose(x):
+        return torch.cond(x.sum() > 0, torch.sin, torch.cos, (x * 2,)) + 1
+
+    with pytest.warns(FallbackWarning, match="cond"):
+        run = compiled(choose, fallback=True)
+        for x in (torch.ones(3), -torch.ones(3)):
+            assert_close(run(x), choose(x))
+
+
 def test_threads_follow_pytorch(monkeypatch):
     asked = []
     compile_model = _region.compile_model

@@ -5,6 +5,7 @@ copy-on-write, and PyTorch clears that mark whenever anything asks for a pointer
 As the storage has no other owner, nothing is ever copied.
 """
 
+import warnings
 import weakref
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,10 @@ from foothill.torch._program import Program
 _is_marked = torch._C._is_cow_tensor
 _address_of = torch.Tensor.const_data_ptr
 _ORDINARY = (torch.Tensor, torch.nn.Parameter)
+_NOT_FROZEN = (
+    "Foothill will run more slowly, as most weights are in shared or file-mapped memory, where a "
+    'change could go unnoticed. To freeze them, clone them or pass options={"freeze": True}.'
+)
 
 
 class _Marks:
@@ -136,6 +141,8 @@ class Freezer:
                 marked.append(position)
             elif self._trusts_versions and not tensor.is_inference():
                 versions[position] = tensor._version
+        if not self._watches and 2 * (len(marked) + len(versions)) < len(self._weights):
+            warnings.warn(_NOT_FROZEN, stacklevel=2)
         # The constants go when the weights do, and before their addresses can be used again.
         watches = self._watches
         lifetimes = [

@@ -45,12 +45,12 @@ def row_major_strides(shape: Sequence[Size]) -> list[Size]:
 
 
 def _normal_form(size: Size) -> Size:
-    """Strides are written with max(1, size), which differs only if there are no elements."""
+    """Drops max(0, size) and max(1, size), which matter only if there are no elements."""
     if isinstance(size, int):
         return size
     plain = size.replace(
-        lambda part: type(part).__name__ == "Max" and len(part.args) == 2 and 1 in part.args,
-        lambda part: next(other for other in part.args if other != 1),
+        lambda part: type(part).__name__ == "Max",
+        lambda part: type(part)(*(other for other in part.args if other not in (0, 1))),
     )
     return sympy.expand(plain)
 

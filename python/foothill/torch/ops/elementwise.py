@@ -77,10 +77,17 @@ def _divide(x: Value, y: Value, rounding: str | None = None) -> Value:
     return _truncate(x / y) if rounding == "trunc" else x / y
 
 
+def _ignoring_nan(name: str) -> Formula:
+    return lambda x, y: x.equals(x).select(x, y).op(name, y.equals(y).select(y, x))
+
+
 _define(_with_numbers("add"), lambda x, y, alpha: x + scaled(y, alpha), 2)
 _define(_with_numbers("sub"), lambda x, y, alpha: x - scaled(y, alpha), 2)
 _define(_with_numbers("mul"), "Mul", 2)
 _define(f"{_with_numbers('div')} div.Tensor_mode div.Scalar_mode", _divide, 2)
+_define(_with_numbers("true_divide"), _divide, 2)
+_define("fmax", _ignoring_nan("Max"), 2)
+_define("fmin", _ignoring_nan("Min"), 2)
 _define("maximum", "Max", 2)
 _define("minimum", "Min", 2)
 _define("atan2", "ge.Atan2", 2)
@@ -191,6 +198,20 @@ def _define_logic(name: str) -> None:
 
 for _name in ("And", "Or", "Xor", "Not"):
     _define_logic(_name)
+
+
+def _define_shift(direction: str) -> None:
+    side = direction.lower()
+    names = (f"bitwise_{side}_shift.Tensor", f"bitwise_{side}_shift.Tensor_Scalar")
+    _define(
+        " ".join((*names, _with_numbers(f"__{side[0]}shift__"))),
+        lambda x, count: x.op("BitShift", count, direction=direction),
+        2,
+    )
+
+
+_define_shift("LEFT")
+_define_shift("RIGHT")
 
 
 def _define_float_test(name: str) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -11,6 +12,7 @@ from foothill.torch.ops._table import lowers, with_an_axis
 
 _COMBINERS = {"sum": "add", "add": "add", "prod": "mul", "multiply": "mul"}
 _COMBINERS |= {"amax": "max", "amin": "min", "mean": "add"}
+_NO_REDUCTION, _MEAN = 0, 1
 
 
 @lowers("index_select")
@@ -152,14 +154,46 @@ def masked_scatter(b: Builder, x: Value, mask: Value, source: Value) -> Value:
     return x.expand(shape).op("ge.MaskedScatter", mask.expand(shape), source)
 
 
-@lowers("grid_sampler_2d", "grid_sampler_3d")
-def grid_sample(
-    b: Builder, x: Value, grid: Value, interpolation: int, padding: int, align_corners: bool
+@lowers("nll_loss_backward")
+def likelihood_gradient(
+    b: Builder,
+    gradient: Value,
+    x: Value,
+    targets: Value,
+    weights: Value | None,
+    reduction: int,
+    ignored: Size,
+    total_weight: Value,
 ) -> Value:
-    return x.op(
-        f"ge.GridSampler{x.rank - 2}D",
-        grid,
-        interpolation_mode=("bilinear", "nearest", "bicubic")[interpolation],
-        padding_mode=("zeros", "border", "reflection")[padding],
-        align_corners=align_corners,
-    )
+    """A comparison fuses with the softmax's gradient, where PyTorch's scatter would not."""
+    rows = [*x.shape[:-1], 1]
+    slope = -gradient.widen().reshape(rows if reduction == _NO_REDUCTION else [])
+    if reduction == _MEAN:
+        slope = slope / total_weight
+    if weights is not None:
+        slope = slope * weights
+    target = targets.to(torch.int64).reshape(rows)
+    is_target = b.count(x.shape[-1:]).equals(target).op("And", ~target.equals(ignored))
+    return is_target.select(slope, 0)
+
+
+def _sampling(interpolation: int, padding: int, align_corners: bool) -> dict[str, Any]:
+    return {
+        "interpolation_mode": ("bilinear", "nearest", "bicubic")[interpolation],
+        "padding_mode": ("zeros", "border", "reflection")[padding],
+        "align_corners": align_corners,
+    }
+
+
+@lowers("grid_sampler_2d", "grid_sampler_3d")
+def grid_sample(b: Builder, x: Value, grid: Value, *settings: Any) -> Value:
+    return x.widen().op(f"ge.GridSampler{x.rank - 2}D", grid.widen(), **_sampling(*settings))
+
+
+@lowers("grid_sampler_2d_backward", "grid_sampler_3d_backward")
+def grid_sample_gradient(
+    b: Builder, gradient: Value, x: Value, grid: Value, *settings: Any
+) -> list[Value]:
+    inputs = [each.widen() for each in (gradient, x, grid)]
+    name = f"ge.GridSampler{x.rank - 2}DGrad"
+    return b.ops(name, inputs, [inputs[0].dtype] * 2, **_sampling(*settings[:3]))
