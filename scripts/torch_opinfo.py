@@ -95,6 +95,22 @@ def _compare(got: Any, expected: Any) -> None:
     )
 
 
+def _difference(results: list[Any], expected: list[Any]) -> str:
+    try:
+        for got, wanted in zip(results, expected, strict=True):
+            _compare(got, wanted)
+    except AssertionError as error:
+        return " ".join(str(error).split())
+    return ""
+
+
+def _in_float64(function: Callable[..., Any], tensors: list[Any], expected: list[Any]) -> list[Any]:
+    """A second reference, for samples on which eager mode's own rounding error is large."""
+    exact = function(*(x.double() if x.is_floating_point() else x for x in copy.deepcopy(tensors)))
+    pairs = zip(exact, expected, strict=True)
+    return [y.to(like.dtype) if isinstance(y, torch.Tensor) else y for y, like in pairs]
+
+
 def _outcome(op: Any, sample: Any, arguments: argparse.Namespace) -> tuple[str, str]:
     function, tensors = _as_function(op, sample, arguments.gradients)
     try:
@@ -118,11 +134,9 @@ def _outcome(op: Any, sample: Any, arguments: argparse.Namespace) -> tuple[str, 
             results = compile_graph(module)(list(plain))
     except Exception as error:
         return "raised", f"{type(error).__name__}: {error}"
-    try:
-        for got, wanted in zip(results, expected, strict=True):
-            _compare(got, wanted)
-    except AssertionError as error:
-        return "wrong", " ".join(str(error).split())
+    difference = _difference(results, expected)
+    if difference and _difference(results, _in_float64(function, tensors, expected)):
+        return "wrong", difference
     return outcome, detail
 
 

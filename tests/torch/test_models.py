@@ -53,6 +53,23 @@ def test_language_models_at_any_length(make, compilations):
     assert len(compilations) == 1
 
 
+@pytest.mark.parametrize("norm_first", [False, True])
+def test_layers_that_pytorch_runs_as_one_operator(norm_first):
+    activation = "gelu" if norm_first else "relu"
+    layer = nn.TransformerEncoderLayer(
+        16, 2, 32, activation=activation, batch_first=True, norm_first=norm_first
+    ).eval()
+
+    def function(x, padding):
+        later = torch.ones(5, 5, dtype=torch.bool).triu(1)
+        x = layer(layer(x, src_key_padding_mask=padding), src_mask=later)
+        return layer.self_attn(x, x, x, average_attn_weights=norm_first)
+
+    x, padding = torch.randn(3, 5, 16), torch.arange(5) > torch.tensor([[1], [4], [2]])
+    with torch.no_grad():
+        assert_close(compiled(function)(x, padding), function(x, padding))
+
+
 class Transformer(nn.Module):
     def __init__(self):
         super().__init__()

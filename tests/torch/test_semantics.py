@@ -118,6 +118,18 @@ def test_one_compilation_serves_every_shape(compilations):
     assert [model.statistics.compilations for model in compilations] == [1]
 
 
+def test_sizes_that_are_not_polynomials(compilations):
+    def function(x):
+        resized = F.interpolate(x, scale_factor=0.6, mode="linear", recompute_scale_factor=True)
+        return F.pad(resized, (2, 1), mode="circular")
+
+    run = compiled(function, dynamic=True)
+    for length in (11, 24):
+        x = torch.randn(2, 3, length)
+        assert_close(run(x), function(x))
+    assert len(compilations) == 1
+
+
 def test_sizes_that_depend_on_data():
     def function(x):
         kept = (x * 2)[x > 0]

@@ -175,12 +175,12 @@ class Value:
 
 
 class Builder:
-    """`is_size` tells the symbols that cannot be negative, and refuses those that have no value."""
+    """`is_size` tells the expressions that cannot be negative, and refuses unknown symbols."""
 
-    def __init__(self, is_size: Callable[[sympy.Symbol], bool]) -> None:
+    def __init__(self, is_size: Callable[[sympy.Expr], bool]) -> None:
         self.draft = _native.Draft()
         self.is_size = is_size
-        # What each input of the graph stands for: a symbol, or whatever `input` was given.
+        # What each input of the graph stands for: a size, or whatever `input` was given.
         self.sources: list[Any] = []
         # The node that is being lowered, and the layouts of its results.
         self.place = "input"
@@ -226,12 +226,16 @@ class Builder:
         """Adds an operator whose result has `dtype`, by default that of its first input."""
         return self.ops(name, (first, *others), [dtype or first.dtype], **attributes)[0]
 
-    def input(self, source: object, dtype: torch.dtype, shape: Sequence[Size]) -> Value:
+    def _declare(self, source: object, dtype: torch.dtype, shape: Sequence[Size]) -> Value:
         value = Value(self, self._fresh(), dtype)
         self.sources.append(source)
         sizes = [size if isinstance(size, int) else -1 for size in shape]
         self.draft.add_input(value.name, numpy_type(dtype), sizes)
         self.draft.name_sizes([str(size) for size in shape])
+        return value
+
+    def input(self, source: object, dtype: torch.dtype, shape: Sequence[Size]) -> Value:
+        value = self._declare(source, dtype, shape)
         # The engine sees a name, so a size such as s0 * s1 must be spelled out for it.
         plain = all(
             isinstance(size, int) or (size.is_Symbol and self.is_size(size)) for size in shape
@@ -276,22 +280,24 @@ class Builder:
     def _compute_size(self, size: sympy.Expr) -> Value:
         if size.is_Integer:
             return self._numbers(int(size), torch.int64)
-        if size.is_Symbol:
-            if not self.is_size(size):
-                return self.input(size, torch.int64, ())
-            # As the length of an empty input, it is the same symbol as in the other inputs' shapes.
-            carrier = self.input(size, torch.uint8, (size, 0))
-            return carrier.op("Shape", end=1, dtype=torch.int64).reshape(())
         kind, operands = type(size).__name__, size.args
         if kind == "Pow" and size.exp.is_Integer and size.exp > 0:
             kind, operands = "Mul", [size.base] * int(size.exp)
         if kind not in _SIZE_OPERATORS:
-            raise UnsupportedError(f"it uses the size {size}")
+            return self._receive_size(size)
         name = _SIZE_OPERATORS[kind]
         if kind == "FloorDiv" and all(operand.is_nonnegative for operand in operands):
             name = "Div"
         values = [self.tensor(operand, torch.int64) for operand in operands]
         return reduce(lambda left, right: left.op(name, right), values)
+
+    def _receive_size(self, size: sympy.Expr) -> Value:
+        """A symbol, or an expression that Python evaluates before each run."""
+        if not self.is_size(size):
+            return self.input(size, torch.int64, ())
+        # As the length of an empty input, it is the same symbol as in the other inputs' shapes.
+        carrier = self._declare(size, torch.uint8, (size, 0))
+        return carrier.op("Shape", end=1, dtype=torch.int64).reshape(())
 
     def sizes(self, sizes: Sequence[Size]) -> Value:
         if all(isinstance(size, int) for size in sizes):

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 
+from foothill.torch import _layers
 from foothill.torch.ops import LOWERINGS
 
 aten = torch.ops.aten
@@ -51,4 +52,8 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         for operator, rewrite in table.items()
         if str(operator) not in LOWERINGS and torch.Tag.nondeterministic_seeded not in operator.tags
     }
-    return kept | {aten.native_dropout.default: _dropout}
+    return kept | {
+        aten.native_dropout.default: _dropout,
+        aten._native_multi_head_attention.default: _layers.multi_head_attention,
+        aten._transformer_encoder_layer_fwd.default: _layers.encoder_layer,
+    }

@@ -78,10 +78,10 @@ class Partition:
         self.stages = self._choose_stages()
         self.in_pytorch = self._with_shared(n for n in self.nodes if self.roles[n] is Role.PYTORCH)
 
-    def is_size(self, symbol: sympy.Symbol) -> bool:
-        if symbol not in self.symbols:
-            raise UnsupportedError(f"the size {symbol} is not known outside PyTorch")
-        return bool(symbol.is_nonnegative) or self.symbols[symbol][1] is not None
+    def is_size(self, size: sympy.Expr) -> bool:
+        if not size.free_symbols <= self.symbols.keys():
+            raise UnsupportedError(f"the size {size} is not known outside PyTorch")
+        return bool(size.is_nonnegative or (size.is_Symbol and self.symbols[size][1] is not None))
 
     def _bind_symbols(self, node: Node) -> None:
         value = traced(node)

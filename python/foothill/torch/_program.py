@@ -10,7 +10,7 @@ import torch
 from torch.fx import Graph, GraphModule, Node
 
 from foothill.torch._builder import Builder
-from foothill.torch._layout import Layout, evaluator, size_of, symbols_of
+from foothill.torch._layout import Layout, Size, evaluator, size_of, symbols_of
 from foothill.torch._lowering import is_size, traced
 from foothill.torch._options import Options
 from foothill.torch._partition import Partition, Role
@@ -37,9 +37,13 @@ class _Driver:
         self.graph = Graph()
         self.copies: dict[Node, Any] = {}
 
-    def _argument(self, source: Node | sympy.Symbol) -> Any:
+    def _argument(self, source: Node | Size) -> Any:
         if isinstance(source, Node):
             return self.copies[source]
+        if not isinstance(source, sympy.Symbol):
+            symbols = symbols_of([source])
+            arguments = tuple(map(self._argument, symbols))
+            return self.graph.call_function(evaluator(symbols, source), arguments)
         node, axis = self.partition.symbols[source]
         copy = self.copies[node]
         return copy if axis is None else self.graph.call_method("size", (copy, axis))
@@ -47,10 +51,7 @@ class _Driver:
     def add_node(self, node: Node) -> None:
         if is_size(node) and self.partition.roles[node] is Role.SHARED:
             # From the symbols, as the tensor whose size it is may never exist.
-            size = size_of(traced(node))
-            symbols = symbols_of([size])
-            arguments = tuple(map(self._argument, symbols))
-            self.copies[node] = self.graph.call_function(evaluator(symbols, size), arguments)
+            self.copies[node] = self._argument(size_of(traced(node)))
         else:
             self.copies[node] = self.graph.node_copy(node, self.copies.__getitem__)
 

@@ -23,7 +23,7 @@ _allocate = torch._C._dynamo.guards._empty_strided_cpu
 @dataclass(frozen=True)
 class Region:
     # `run` takes the value of each of these, and returns a tensor for each output.
-    arguments: list[Node | sympy.Symbol]
+    arguments: list[Node | sympy.Expr]
     run: Callable[..., list[torch.Tensor]]
 
 
@@ -50,7 +50,7 @@ def _as_span(layout: Layout) -> Adapter:
     return span
 
 
-def _for_symbol(is_size: bool) -> Adapter:
+def _for_size(is_size: bool) -> Adapter:
     if is_size:
         return lambda size: _allocate((size, 0), (1, 1), torch.uint8)
     return lambda number: torch.tensor(number, dtype=torch.int64, device="cpu")
@@ -129,9 +129,7 @@ def compile_region(
     model = compile_model(builder.draft.finish("torch"), threads=threads, precision=precision)
 
     sources = [
-        (source, _for_symbol(builder.is_size(source)))
-        if isinstance(source, sympy.Symbol)
-        else source
+        (source, _for_size(builder.is_size(source))) if isinstance(source, sympy.Expr) else source
         for source in builder.sources
     ]
     symbols = symbols_of(symbol for layout in layouts for symbol in layout.symbols)

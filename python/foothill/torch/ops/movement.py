@@ -41,11 +41,7 @@ def transpose(b: Builder, x: Value, first: int = 0, second: int = -1) -> Value:
 
 
 def _from_front(index: Size, size: Size) -> Size:
-    if (index >= 0) if isinstance(index, int) else index.is_nonnegative:
-        return index
-    if isinstance(index, int) or index.is_negative:
-        return index + size
-    raise UnsupportedError(f"the sign of the index {index} is not known")
+    return sympy.Piecewise((index + size, index < 0), (index, True))
 
 
 @lowers("slice.Tensor")
