@@ -55,6 +55,8 @@ def _as_function(op: Any, sample: Any, gradient: bool) -> tuple[Callable[..., An
             [given.get(i, leaf) for i, leaf in enumerate(leaves)], structure
         )
         results: list[Any] = pytree.tree_leaves(op(first, *rest, **keywords))
+        if op.name == "topk":  # Among equal elements, any choice of positions is right.
+            results[1] = first.gather(rest[1] if len(rest) > 1 else -1, results[1])
         if not gradient:
             return results
         outputs = [y for y in results if y.requires_grad]
