@@ -134,6 +134,49 @@ Expr images_per_part(const Expr& batch, const Expr& pixels, const Expr& depth) {
   return batch;
 }
 
+// True if windows overlap, and each phase of the stride has equally many elements of the kernel.
+bool suits_conv_by_phases(const WindowAxes& axes) {
+  const auto divides = [](const WindowAxis& axis) {
+    return axis.dilation == 1 && mod(axis.kernel, axis.stride) == 0 &&
+           prove_nonnegative(axis.before);
+  };
+  return std::ranges::all_of(axes, divides) &&
+         std::ranges::any_of(axes,
+                             [](const WindowAxis& axis) { return axis.kernel != axis.stride; }) &&
+         std::ranges::any_of(axes, [](const WindowAxis& axis) { return axis.stride > 1; });
+}
+
+// One convolution without strides gives every phase, as channels, which a view then interleaves.
+Value conv_by_phases(Value pixels, Value weights, const WindowAxes& axes) {
+  const Expr outputs = weights.dim(1);
+  Shape phases;
+  WindowAxes dense;
+  for (const WindowAxis& axis : axes) {
+    phases.emplace_back(axis.stride);
+    dense.push_back({.size = ceil_div(axis.size + axis.before, axis.stride),
+                     .kernel = floor_div(axis.kernel, axis.stride),
+                     .count = axis.count});
+  }
+  phases.push_back(outputs);
+  const Shape filter_shape =
+      joined({{weights.dim(0), product(phases)}, each(dense, &WindowAxis::kernel)});
+  Exprs tap = coordinates_of(filter_shape);
+  Exprs phase = unflatten(tap[1], phases);
+  tap[1] = phase.back();
+  for (size_t i = 0; i < axes.size(); ++i) tap[2 + i] = tap[2 + i] * axes[i].stride + phase[i];
+  const Value sums = mirrored_conv(pixels, view(weights, filter_shape, tap), dense, 1);
+
+  const Shape shape = joined({{pixels.dim(0)}, each(axes, &WindowAxis::size), {outputs}});
+  Exprs index = coordinates_of(shape);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    phase[i] = mod(index[1 + i] + axes[i].before, axes[i].stride);
+    index[1 + i] = floor_div(index[1 + i] + axes[i].before, axes[i].stride);
+  }
+  phase.back() = index.back();
+  index.back() = flatten(phase, phases);
+  return view(sums, shape, index);
+}
+
 // What each of the `pixels`, [rows, channels], adds to the output of a transposed convolution:
 // [rows, kernel elements, output channels], in some shape.
 Value contributions(Value pixels, Value weights, int64_t groups) {
@@ -219,6 +262,9 @@ Value conv_transpose(Value x, Value weights, std::optional<Value> bias, const Wi
   const Value pixels = channels_last(widen(x));
   if (suits_mirrored_conv(axes)) {
     return finish(mirrored_conv(pixels, widen(weights), axes, groups), bias, x.dtype());
+  }
+  if (groups == 1 && suits_conv_by_phases(axes)) {
+    return finish(conv_by_phases(pixels, widen(weights), axes), bias, x.dtype());
   }
   // Convolving an input with zeros between its elements would waste most multiplications.
   const Value rows = reshape(pixels, {x.dim(0) * product(spatial_shape(x)), x.dim(1)});
