@@ -9,6 +9,7 @@
 #include "elewise_calculation_ops.h"
 #include "reduce_ops.h"
 #include "selection_ops.h"
+#include "state_ops.h"
 
 namespace ge::test {
 namespace {
@@ -193,6 +194,31 @@ TEST_F(StreamRuns, WaitForTheValuesThatDecideShapes) {
   finish();
   EXPECT_EQ(outputs[0].GetTensorDesc().GetShape().GetDims(), Ints{2});
   EXPECT_THAT(room, ElementsAre(5, 5, 0));
+}
+
+TEST_F(StreamRuns, UpdateAndSaveVariablesInOrder) {
+  for (const char* type : {"Assign", "AssignAdd", "Save"}) {
+    op::Variable w("w");
+    w.update_output_desc_y(TensorDesc(Shape({1})));
+    Operator use = OperatorFactory::CreateOperator("use", type);
+    if (use.GetOpType() == "Save") {
+      use.DynamicInputRegister("tensors", 1);
+    } else {
+      use.SetInput("value", op::Const().set_attr_value(floats({3})));
+    }
+    ASSERT_EQ(session.AddGraph(++last_id, graph_of({w}, {use.SetInput(0, w, 0)})), SUCCESS);
+  }
+  Floats saved;
+  session.RegisterCallBackFunc("Save", [&](uint32_t, const std::map<AscendString, Tensor>& values) {
+    saved = elements(values.at("w"));
+    return SUCCESS;
+  });
+  for (const uint32_t id : {last_id - 2, last_id - 1, last_id - 1, last_id}) {
+    std::vector<Tensor> outputs;
+    ASSERT_EQ(session.RunGraphWithStreamAsync(id, stream, {}, outputs), SUCCESS) << GEGetErrorMsg();
+  }
+  finish();
+  EXPECT_THAT(saved, ElementsAre(9));
 }
 
 TEST_F(StreamRuns, MistakesShowAtTheCall) {
