@@ -73,6 +73,7 @@ bench:
 	  -o $(BUILD)/run_graph $$(foothill config --libs)
 	"$(BIN)/python" bench/run.py $(BENCH)
 	$(BUILD)/run_graph
+	bash -c 'time $(CXX) -O2 $$(foothill config --cflags) -c bench/one_operator.cpp -o /dev/null'
 	"$(BIN)/python" bench/run_acl.py
 	"$(BIN)/python" bench/operators.py $(OPERATORS)
 

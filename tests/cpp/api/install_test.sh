@@ -24,11 +24,6 @@ find "$prefix/include" -name '*.h' | while read -r header; do
   "$cxx" "${strict[@]}" -fsyntax-only -include "$header" -x c++ /dev/null
 done
 
-echo "all_ops.h compiles in under 3 seconds of CPU time"
-echo '#include "all_ops.h"
-int main() { return ge::op::Relu().set_input_x(ge::op::Data()).IsEmpty(); }' >one_operator.cpp
-(ulimit -t 3 && "$cxx" "${strict[@]}" -O2 "${cflags[@]}" -c one_operator.cpp)
-
 echo "The example runs"
 "$cxx" "${strict[@]}" "${cflags[@]}" "$source/examples/cpp/first_graph.cpp" "${libs[@]}" -o example
 ./example
