@@ -20,6 +20,12 @@ Value matrix_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, 
   return batch_product(x1, x2, bias, transpose_x1, transpose_x2);
 }
 
+Value inner_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, bool transpose_x2) {
+  if (x1.rank() == 4 && !transpose_x1)
+    x1 = reshape(x1, {x1.dim(0), x1.dim(1) * x1.dim(2) * x1.dim(3)});
+  return matrix_product(x1, x2, bias, transpose_x1, transpose_x2);
+}
+
 template <auto kProduct>
 Value without_offsets(Value x1, Value x2, OptionalValue bias, OptionalValue offset_w,
                       bool transpose_x1, bool transpose_x2, int64_t offset_x) {
@@ -45,13 +51,15 @@ const OpFamily kMatrix([](OpList& ops) {
       .attr("transpose_x1", false)
       .attr("transpose_x2", false)
       .lower(matrix_product);
-  define_product(ops, "MatMulV2", "MatMul. Its quantisation offsets are not supported.")
+  define_product(ops, "MatMulV2",
+                 "MatMul. Each image of an `x1` of rank 4 is one row, as OpenCV expects. Its "
+                 "quantisation offsets are not supported.")
       .optional_input("bias", kNumbers)
       .optional_input("offset_w")
       .attr("transpose_x1", false)
       .attr("transpose_x2", false)
       .attr("offset_x", 0)
-      .lower(without_offsets<matrix_product>);
+      .lower(without_offsets<inner_product>);
   define_product(ops, "BatchMatMul",
                  "NumPy's matmul. `adj_x1` and `adj_x2` swap the last two axes. int8 gives int32.")
       .attr("adj_x1", false)

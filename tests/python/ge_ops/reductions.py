@@ -158,6 +158,9 @@ def product(name):
         yield case(sample(3, 4), sample(4, 5), swaps=swaps)
     yield case(sample(2, 0), sample(0, 3))
     yield case(sample(0, 2), sample(2, 3))
+    if name == "MatMulV2":
+        images, weights = sample(2, 3, 2, 2), sample(12, 5)
+        yield Case([images, weights], images.reshape(2, 12) @ weights)
     if name != "BatchMatMul":
         yield case(sample(3, 4), sample(4, 5), sample(5))
         yield case(sample(3, 4, dtype=np.float16), sample(4, 5, dtype=np.float16), sample(5))
