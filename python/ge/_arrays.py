@@ -79,7 +79,7 @@ def view_of(value: object, what: str) -> Array:
         raise error(f"{what} is a {type(value).__name__}", "give a tensor that has __dlpack__")
     try:
         return _dlpack.view(value, dtype_named)
-    except (BufferError, RuntimeError, TypeError) as problem:
+    except (BufferError, RuntimeError, TypeError, ValueError) as problem:
         raise error(
             f"{what} cannot be shared through DLPack: {problem}",
             "give a plain tensor in host memory, or a NumPy array",

@@ -33,11 +33,17 @@ class _Memory:
 
 
 def offers_host_memory(value: Any) -> bool:
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == HOST
+    try:
+        return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == HOST
+    except ValueError:  # A device that DLPack has no number for.
+        return False
 
 
 def view(value: Any, dtype_named: Callable[[str], np.dtype[Any]]) -> NDArray[Any]:
     """An array in the memory of `value`. Raises BufferError if it cannot be shared."""
+    # PyTorch exports such a view without its sign.
+    if hasattr(value, "is_neg") and value.is_neg():
+        raise BufferError("it is a negated view, which needs resolve_neg()")
     try:
         capsule = value.__dlpack__(max_version=(1, 0))
     except TypeError:  # How a library from before DLPack 1.0 answers.

@@ -13,7 +13,7 @@ _MAX_THREADS = 2**31 - 1
 
 
 def load_graph(source: Source) -> _native.Graph:
-    """Reads an ONNX or .om model without compiling it, to inspect or edit."""
+    """Reads any model that `load` takes without compiling it, to inspect or edit."""
     if isinstance(source, _native.Graph):
         return source
     if isinstance(source, bytes | bytearray | memoryview):
@@ -77,7 +77,7 @@ def build_model(
     path: str | os.PathLike[str] | None = None,
     options: _options.Options | None = None,
 ) -> bytes | None:
-    """Builds an .om model from a Graph or an ONNX model, as aclgrphBuildModel and atc do.
+    """Builds an .om model from a Graph or a model file, as aclgrphBuildModel and atc do.
 
     It is written to exactly `path`, or returned if there is none. `options` are theirs, such as
     {"input_shape": "x:-1,4", "output_type": "FP16"}; an unknown one is an error.

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 
 #include "ir/binding.h"
 #include "runtime/thread_pool.h"
+#include "support/interrupt.h"
 
 namespace foothill::runtime {
 namespace {
@@ -12,6 +14,8 @@ namespace {
 // In vector instructions: a few microseconds, which is what it takes to bring in a worker.
 constexpr double kWorkForOneThread = 12000;
 constexpr int64_t kTasksPerThread = 4;
+// About a tenth of a second. A longer step is cut into pieces, and can stop between them.
+constexpr double kUninterruptedWork = 4e8;
 // A chain's block should stay in the first-level cache, and a matmul's rows in the second.
 constexpr int64_t kChainBlockBytes = int64_t{32} << 10;
 constexpr int64_t kMatMulBlockBytes = int64_t{384} << 10;
@@ -31,6 +35,7 @@ class Launch {
     if (rows_ == 0) return std::nullopt;
     const double work = bind_calls();
     threads_ = static_cast<int>(std::clamp<double>(work / kWorkForOneThread, 1, most_threads));
+    pieces_ = 1 + static_cast<int64_t>(std::min<double>(work / kUninterruptedWork, rows_));
     if (step_.calls.size() > 1) {
       run_chain();
     } else if (step_.calls[0].panels) {
@@ -39,6 +44,7 @@ class Launch {
       run_single();
     }
     if (!failed_.load(std::memory_order_relaxed)) return std::nullopt;
+    if (interruption_) std::rethrow_exception(interruption_);
     if (fault_.lookup == kNotFinite) throw NotFinite();
     const int32_t origin = step_.calls[failed_call_].lookup_origins.at(fault_.lookup);
     return Error(ErrorKind::kInvalid, ir::index_out_of_range(fault_.index, fault_.size),
@@ -63,7 +69,18 @@ class Launch {
     return work;
   }
 
+  // Only the caller's own thread can be interrupted. The others then skip their tasks.
+  void poll() {
+    try {
+      if (!failed_.load(std::memory_order_relaxed)) allow_interrupt();
+    } catch (...) {
+      interruption_ = std::current_exception();
+      failed_ = true;
+    }
+  }
+
   void invoke(size_t position, const std::vector<std::byte*>& arguments, const WorkRange& range) {
+    if (pieces_ > 1) poll();
     if (range.begin >= range.end || range.first_panel >= range.end_panel ||
         failed_.load(std::memory_order_relaxed)) {
       return;
@@ -87,8 +104,8 @@ class Launch {
   int64_t wanted_tasks() const { return threads_ == 1 ? 1 : threads_ * kTasksPerThread; }
 
   void run_single() {
-    if (threads_ == 1) return invoke(0, frame_.arguments, {0, rows_, 0, 1});
-    const int64_t block = block_rows(wanted_tasks());
+    if (threads_ == 1 && pieces_ == 1) return invoke(0, frame_.arguments, {0, rows_, 0, 1});
+    const int64_t block = block_rows(std::max(wanted_tasks(), pieces_));
     parallel_for(threads_, divide_up(rows_, block), [&](int64_t task, int) {
       invoke(0, frame_.arguments, {task * block, std::min(rows_, (task + 1) * block), 0, 1});
     });
@@ -108,7 +125,7 @@ class Launch {
     if (batches > 1 && batch_rows <= cached_rows &&
         (batches >= wanted_tasks() || batches % threads_ == 0)) {
       // Whole batches take their panels in the order in which the kernel prefetches them.
-      const int64_t block = divide_up(batches, 2 * wanted_tasks()) * batch_rows;
+      const int64_t block = divide_up(batches, std::max(2 * wanted_tasks(), pieces_)) * batch_rows;
       return parallel_for(threads_, divide_up(rows_, block), [&](int64_t task, int) {
         invoke(0, frame_.arguments, {task * block, std::min(rows_, (task + 1) * block), 0, panels});
       });
@@ -179,6 +196,8 @@ class Launch {
   Frame& frame_;
   const int64_t rows_;
   int threads_ = 1;
+  int64_t pieces_ = 1;
+  std::exception_ptr interruption_;
   std::atomic<bool> failed_ = false;
   Fault fault_{};
   size_t failed_call_ = 0;

@@ -71,5 +71,9 @@ def test_what_cannot_be_shared_or_converted_is_named():
         model.run([Foreign(np.zeros(2))])
     with pytest.raises(ge.Error, match='input "x0" cannot be shared through DLPack'):
         model.run([Foreign(np.zeros(2, ">f4"))])
+    negated = Foreign(np.ones(2, np.float32))
+    negated.is_neg = lambda: True
+    with pytest.raises(ge.Error, match="resolve_neg"):
+        model.run([negated])
     with pytest.raises(ge.Error, match="read-only"):
         model.run([[1, 2]], out=[Foreign(np.broadcast_to(np.zeros(2, np.float32), 2))])

@@ -59,6 +59,14 @@ large = np.eye(1800, dtype=np.float32)
 interrupted(lambda: model.run([large]))
 assert model.run([[[-1]]])[0] == -1
 """,
+    "one long kernel": """
+x = builder.create_input(shape=[-1])
+builder.set_graph_output(ops.ReduceSum(ops.Exp(x[:, None] * x), [1]))
+model = ge.load(builder.build_and_reset(), threads=1)
+large = np.zeros(1_000_000, np.float32)
+interrupted(lambda: model.run([large]))
+assert model.run([[0, 0]])[0].tolist() == [2, 2]
+""",
     "compilation": """
 x = builder.create_input(shape=[-1, 4000])
 for size in range(2, 3000):
