@@ -16,7 +16,9 @@ def follow_the_best() -> ge.graph.Graph:
     scores = ops.Tanh(builder.create_const(TABLE), name="scores")
 
     def extend(path: Value) -> Value:
-        return ops.ConcatV2([path, ops.ArgMaxV2(scores[path[-1:]], 1).astype(np.int32)], 0)
+        best = ops.ArgMaxV2(scores[path[-1:]], 1)
+        longer: Value = ops.ConcatV2([path, best.astype(np.int32)], 0)
+        return longer
 
     builder.set_graph_output(while_(lambda path: ops.Size(path) < LENGTH, extend, start))
     return builder.build_and_reset()

@@ -149,6 +149,9 @@ def test_a_branch_updates_a_variable():
     [
         (lambda x: if_(x > 0, lambda: (x, x), lambda: x), r"\(If\)"),
         (lambda x: while_(lambda y: y > 0, lambda y: (y, y), x), r"\(While\)"),
+        (lambda x: if_(x > [1, 2], lambda: x, lambda: -x), r"\(Reshape\)"),
+        (lambda x: while_(lambda y: y > [1, 2], lambda y: y, x), r"\(Reshape\)"),
+        (lambda x: x[None][x:], "indexed by float32"),
         (lambda x: x if x > 0 else -x, "ge.es.if_"),
     ],
 )

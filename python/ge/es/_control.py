@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ge.es import ops
@@ -10,6 +11,13 @@ from ge.es._value import Value, constant
 
 Operand = Value | ArrayLike
 _Results = TypeVar("_Results", bound=Value | tuple[Value, ...])
+
+
+def _scalar(condition: Operand) -> Value:
+    """If and While take any tensor that is not empty for true, even one of all False."""
+    value = condition if isinstance(condition, Value) else constant(condition)
+    scalar: Value = ops.Reshape(value, np.zeros(0, np.int64))
+    return scalar
 
 
 @overload
@@ -48,7 +56,9 @@ def if_(
         returned.append(then_branch())
         return returned[0]
 
-    results = ops.If(condition, [], then_branch=first_branch, else_branch=else_branch, name=name)
+    results = ops.If(
+        _scalar(condition), [], then_branch=first_branch, else_branch=else_branch, name=name
+    )
     is_one = isinstance(results, tuple) and not isinstance(returned[0], tuple | list)
     return results[0] if is_one else results
 
@@ -87,5 +97,7 @@ def while_(
     is_one = not isinstance(initial, tuple | list)
     items = initial if isinstance(initial, tuple | list) else [initial]
     values = [item if isinstance(item, Value) else constant(item) for item in items]
-    results: tuple[Value, ...] = ops.While(values, cond=condition, body=body, name=name)
+    results: tuple[Value, ...] = ops.While(
+        values, cond=lambda *carried: _scalar(condition(*carried)), body=body, name=name
+    )
     return results[0] if is_one else results

@@ -26,6 +26,9 @@ def _integer(item: Any) -> int:
 def _vector(items: list[Any]) -> Value:
     if not any(isinstance(item, Value) for item in items):
         return constant(np.array([_integer(item) for item in items], np.int64))
+    for dtype in (item.dtype for item in items if isinstance(item, Value)):
+        if dtype is not None and dtype.kind not in "iu":
+            raise _refuse(f"{dtype} numbers")
     scalars = [
         item.astype(np.int64) if isinstance(item, Value) else constant(_integer(item))
         for item in items
