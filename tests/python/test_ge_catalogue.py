@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 CATALOGUES = [folder / "shared/reference/operators.jsonl" for folder in (ROOT, *ROOT.parents)]
 CATALOGUE = next((path for path in CATALOGUES if path.exists()), None)
-OUR_OWN_OPERATORS = {"ConstLike"}
+OUR_OWN_OPERATORS = {"Formula", "ConstLike"}
 TYPE_NAMES = {"float": "float32", "double": "float64", "bf16": "bfloat16", "undefined": None}
 
 INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
