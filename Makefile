@@ -76,6 +76,7 @@ bench:
 	bash -c 'time $(CXX) -O2 $$(foothill config --cflags) -c bench/one_operator.cpp -o /dev/null'
 	"$(BIN)/python" bench/run_acl.py
 	"$(BIN)/python" bench/operators.py $(OPERATORS)
+	"$(BIN)/python" bench/run_formulas.py
 
 # MODELS picks some: make models MODELS="resnet-50 bert".
 models:

@@ -49,5 +49,6 @@ set_source_files_properties(foothill/config.cpp PROPERTIES
 # These do no work to speak of, and optimising their templates takes long.
 set_source_files_properties(atc/flags.cpp atc/modes.cpp common/json.cpp foothill/main.cpp
   foothill/bench.cpp foothill/inspect.cpp foothill/ops.cpp foothill/op_reference.cpp
+  foothill/gen_es.cpp foothill/prototype_parser.cpp
   op_headers/main.cpp op_headers/functions.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -52,6 +52,9 @@ struct AttrParameter<std::vector<std::string>> {
   using Type = StringList;
 };
 
+// Remembers the type, which a custom operator's definition needs.
+void RegisterRequiredAttr(Operator& op, StringRef name, const AttrValue& sample);
+
 template <typename T>
 T AttrOrDefault(const Operator& op, const char* name) {
   T value{};
@@ -203,8 +206,8 @@ T AttrOrDefault(const Operator& op, const char* name) {
   FOOTHILL_CLAUSE(AfterAttr_##a, AttrRegister(#a, Op##Kind(__VA_ARGS__)), \
                   FOOTHILL_ATTR_MEMBERS(#a, _##a, Op##Kind))
 
-#define REQUIRED_ATTR(a, Kind)                             \
-  FOOTHILL_CLAUSE(AfterAttr_##a, RequiredAttrRegister(#a), \
+#define REQUIRED_ATTR(a, Kind)                                                              \
+  FOOTHILL_CLAUSE(AfterAttr_##a, ::ge::detail::RegisterRequiredAttr(*this, #a, Op##Kind()), \
                   FOOTHILL_ATTR_MEMBERS(#a, _##a, Op##Kind))
 
 #define GRAPH(g)                                               \

@@ -3,7 +3,7 @@
 //   IMPLEMT_INFERFUNC(Scale, InferScale) { return op.update_output_desc_y(op.get_input_desc_x()); }
 //   INFER_FUNC_REG(Scale, InferScale);
 //
-// Compiling a graph calls none of them: there, shapes come from what each operator computes.
+// Compiling calls them only for kernels (ge/custom_op.h): other shapes follow from computations.
 #pragma once
 
 #include "operator.h"

@@ -1,7 +1,7 @@
 """Foothill: a graph compiler and runtime with the programming interface of Graph Engine."""
 
-from ge import es, ge_global, graph, session
-from ge._custom import custom_op
+from ge import es, ge_global, graph, passes, session
+from ge._custom import custom_op, load_op_library, native_op, numpy_op
 from ge._load import build_model, load, load_graph
 from ge._native import Error, Model, TensorSpec
 from ge._native import version as __version__
@@ -18,5 +18,9 @@ __all__ = [
     "graph",
     "load",
     "load_graph",
+    "load_op_library",
+    "native_op",
+    "numpy_op",
+    "passes",
     "session",
 ]

@@ -1,145 +1,54 @@
-"""Users' operators: a function's signature is the prototype, and its body the compile callback."""
+"""Users' operators: computations, functions on NumPy arrays and native kernels."""
 
-import inspect
-import types
-import typing
+import ctypes
+import os
 from collections.abc import Callable, Sequence
-from typing import Any, overload
-
-import numpy as np
+from typing import Any, TypedDict, Unpack, overload
 
 from ge import _arrays, _native
 from ge._errors import error
-from ge.es import GraphBuilder, Value
-from ge.es._operator import INPUT_COUNTS, make_function
-from ge.graph import DataType
+from ge._signature import Function, Signature
+from ge.es import GraphBuilder
+from ge.es._operator import make_function
+from ge.es._value import sizes_of
 
-Function = Callable[..., Any]
+Specs = list[_native.TensorSpec]
+Given = dict[str, Any]
+Decorator = Callable[[Function], Function]
 
-# Subclasses come before their bases: a bool and a DataType are both ints.
-_ATTRIBUTE_TYPES: list[tuple[type | tuple[type, ...], str]] = [
-    (bool, "Bool"),
-    ((DataType, np.dtype), "Type"),
-    (int, "Int"),
-    (float, "Float"),
-    (str, "String"),
-    (np.ndarray, "Tensor"),
-]
+# The base class of ctypes' functions has no public name.
+_C_FUNCTION = ctypes.CFUNCTYPE(None).__mro__[1]
 
 
-def _annotation_of(default: object) -> Any:
-    if isinstance(default, list | tuple) and default:
-        has_float = any(isinstance(item, float) for item in default)
-        return types.GenericAlias(list, float if has_float else _annotation_of(default[0]))
-    return np.dtype if _arrays.is_dtype(default) else type(default)
+class _Options(TypedDict, total=False):
+    name: str | None
+    outputs: Sequence[str]
+    prototype: Function
+    onnx: str
 
 
-def _attribute_type(annotation: Any) -> str | None:
-    """GE's name for the type: "Int", "ListFloat", ..."""
-    origin = typing.get_origin(annotation) or annotation
-    arguments = [item for item in typing.get_args(annotation) if item is not types.NoneType]
-    if origin in (typing.Union, types.UnionType):
-        return _attribute_type(arguments[0]) if len(arguments) == 1 else None
-    if origin in (list, tuple, Sequence):
-        item = _attribute_type(arguments[0]) if arguments else None
-        is_held = item is not None and (item == "ListInt" or not item.startswith("List"))
-        return f"List{item}" if is_held else None
-    if not isinstance(origin, type):
-        return None
-    return next((name for kind, name in _ATTRIBUTE_TYPES if issubclass(origin, kind)), None)
+def _decorate(
+    function: Function | None,
+    options: _Options,
+    register: Callable[[Signature, str, Function], None],
+) -> Function:
+    if unknown := options.keys() - _Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
+    def define(callback: Function) -> Function:
+        prototype = options.get("prototype")
+        signature = Signature(callback, options.get("name"), options.get("outputs"), prototype)
+        register(signature, options.get("onnx", ""), callback)
+        return prototype or make_function(signature.operator, callback.__module__)
 
-def _attribute(parameter: inspect.Parameter, function: Function) -> _native.Attr:
-    required = parameter.default is parameter.empty
-    annotation = parameter.annotation
-    if annotation is parameter.empty:
-        annotation = _annotation_of(parameter.default)
-    elif isinstance(annotation, str):  # Postponed. The inputs' annotations need not resolve.
-        holder = types.SimpleNamespace(__annotations__={parameter.name: annotation})
-        scope = getattr(inspect.unwrap(function), "__globals__", {})
-        annotation = typing.get_type_hints(holder, scope)[parameter.name]
-    type_name = _attribute_type(annotation)
-    if type_name is None:
-        raise error(
-            f"the type of attribute {parameter.name!r} is missing or not supported",
-            "annotate it as int, float, bool, str, DataType, np.ndarray, or a list of one of them",
-        )
-    return _native.Attr(
-        parameter.name, type_name, required, None if required else parameter.default
-    )
-
-
-def _port(parameter: inspect.Parameter) -> _native.Port:
-    optional = parameter.default is not parameter.empty
-    if parameter.kind is parameter.VAR_KEYWORD or (optional and parameter.default is not None):
-        raise error(
-            f"the parameter `{parameter}` is neither an input nor an attribute",
-            "put attributes after `*`, each by its name; only None can be an input's default",
-        )
-    return _native.Port(parameter.name, optional, parameter.kind is parameter.VAR_POSITIONAL)
-
-
-class _CustomOp:
-    def __init__(self, function: Function, op_type: str, outputs: Sequence[str]) -> None:
-        self.function = function
-        self.type = op_type
-        self.outputs = [_native.Port(name, False, False) for name in outputs]
-        self.inputs: list[_native.Port] = []
-        self.attributes: list[_native.Attr] = []
-        for parameter in inspect.signature(function).parameters.values():
-            if parameter.kind is parameter.KEYWORD_ONLY:
-                self.attributes.append(_attribute(parameter, function))
-            else:
-                self.inputs.append(_port(parameter))
-
-    def register(self) -> _native.Operator:
-        attributes = list(self.attributes)
-        if sum(port.optional or port.dynamic for port in self.inputs) > 1:
-            attributes.append(_native.Attr(INPUT_COUNTS, "ListInt", True, None))
-        doc = inspect.getdoc(self.function) or ""
-        return _native.register_op(
-            self.type, doc, self.inputs, self.outputs, attributes, self.compile
-        )
-
-    def compile(self, specs: list[_native.TensorSpec], given: dict[str, Any]) -> _native.Graph:
-        builder = GraphBuilder(self.type)
-        # With at most one port that is not required, that port has whatever is left over.
-        spare = len(specs) - sum(not (port.optional or port.dynamic) for port in self.inputs)
-        counts = given.get(INPUT_COUNTS) or [
-            spare if port.optional or port.dynamic else 1 for port in self.inputs
-        ]
-        values = (
-            builder.create_input(data_type=_arrays.as_dtype(spec.dtype), shape=spec.shape)
-            for spec in specs
-        )
-        arguments: list[Value | None] = []
-        for port, count in zip(self.inputs, counts, strict=True):
-            taken = [next(values) for _ in range(count)]
-            arguments += taken if taken or port.dynamic else [None]
-
-        attributes = {attribute.name: given.get(attribute.name) for attribute in self.attributes}
-        returned = self.function(*arguments, **attributes)
-
-        results = list(returned) if isinstance(returned, tuple | list) else [returned]
-        if len(results) != len(self.outputs) or any(result is None for result in results):
-            raise error(
-                f"it returned {returned!r} for the outputs {[port.name for port in self.outputs]}",
-                "return one value for each output, and name them in custom_op(outputs=...)",
-            )
-        for result in results:
-            builder.set_graph_output(result)
-        return builder.build_and_reset()
+    return define if function is None else define(function)
 
 
 @overload
 def custom_op(function: Function, /) -> Function: ...
 @overload
-def custom_op(
-    *, name: str | None = None, outputs: Sequence[str] = ("y",)
-) -> Callable[[Function], Function]: ...
-def custom_op(
-    function: Function | None = None, /, *, name: str | None = None, outputs: Sequence[str] = ("y",)
-) -> Function:
+def custom_op(**options: Unpack[_Options]) -> Decorator: ...
+def custom_op(function: Function | None = None, /, **options: Unpack[_Options]) -> Function:
     """Defines an operator, and gives a function that is called like those of `ge.es.ops`.
 
         @ge.custom_op
@@ -148,15 +57,134 @@ def custom_op(
 
     Positional parameters are inputs: optional if their default is None, dynamic if written `*xs`.
     Keyword-only parameters are attributes. The function runs when a graph is compiled, on values
-    whose `dtype` and `shape` are known, and returns a value for each of `outputs`.
+    whose `dtype` and `shape` are known, and returns a value for each output.
+
+    name: the operator's type, by default the function's name.
+    outputs: their names, by default one called "y".
+    prototype: a function that `foothill gen-es` wrote, in place of the signature and those two.
+    onnx: also binds the ONNX nodes of this type in a domain, "com.example", or "com.example::Type".
     """
 
-    def define(callback: Function) -> Function:
-        op_type = name or callback.__name__
-        try:
-            operator = _CustomOp(callback, op_type, _arrays.as_list(outputs))
-        except _native.Error as problem:
-            raise _native.Error(f"operator {op_type}: {problem}") from None
-        return make_function(operator.register(), callback.__module__)
+    def register(signature: Signature, onnx: str, callback: Function) -> None:
+        def compile_node(specs: Specs, given: Given) -> _native.Graph:
+            builder = GraphBuilder(signature.operator.type)
+            values = [
+                builder.create_input(data_type=_arrays.as_dtype(spec.dtype), shape=spec.shape)
+                for spec in specs
+            ]
+            returned = signature.call(callback, values, given)
+            for result in signature.results(returned, isinstance(returned, tuple | list)):
+                builder.set_graph_output(result)
+            return builder.build_and_reset()
 
-    return define if function is None else define(function)
+        _native.register_computation(signature.operator, onnx, compile_node)
+
+    return _decorate(function, options, register)
+
+
+def _described(item: Any, specs: Specs) -> int | tuple[_arrays.DType, list[int]]:
+    """The position of the input that an output is like, or else its type and sizes."""
+    if isinstance(item, _native.TensorSpec) and item in specs:
+        return specs.index(item)
+    if not isinstance(item, tuple | list) or len(item) != 2:
+        raise error(f"it returned {item!r}", "describe an output by an input, or as (dtype, shape)")
+    return _arrays.as_dtype(item[0]), sizes_of(item[1])
+
+
+def _shape_function(signature: Signature, infer: Function | None) -> Callable[..., list[Any]]:
+    def describe_outputs(specs: Specs, given: Given) -> list[Any]:
+        if infer is not None:
+            returned = signature.call(infer, specs, given)
+            results = signature.results(returned, signature.has_several_outputs)
+            return [_described(item, specs) for item in results]
+        if not specs or any(port.dynamic for port in signature.operator.outputs):
+            raise error("its outputs cannot be like its first input", "describe them with infer=")
+        return [0] * len(signature.operator.outputs)
+
+    return describe_outputs
+
+
+@overload
+def numpy_op(function: Function, /) -> Function: ...
+@overload
+def numpy_op(*, infer: Function | None = None, **options: Unpack[_Options]) -> Decorator: ...
+def numpy_op(
+    function: Function | None = None,
+    /,
+    *,
+    infer: Function | None = None,
+    **options: Unpack[_Options],
+) -> Function:
+    """Defines an operator that calls a function on NumPy arrays in every run.
+
+        @ge.numpy_op(infer=lambda x: (x.dtype, [None]))
+        def Distinct(x):
+            return np.unique(x)
+
+    infer: takes the same arguments, with a TensorSpec for each array. It describes each output as
+        `(dtype, shape)`, or by the input that it is like. By default all are like the first input.
+
+    The signature and the other options are those of `custom_op`.
+    """
+
+    def register(signature: Signature, onnx: str, callback: Function) -> None:
+        def build(specs: Specs, given: Given, outputs: Specs) -> Function:
+            def run(arrays: list[_arrays.Array]) -> list[Any]:
+                returned = signature.call(callback, arrays, given)
+                return signature.results(returned, signature.has_several_outputs)
+
+            return run
+
+        _native.register_kernel(signature.operator, onnx, _shape_function(signature, infer), build)
+
+    return _decorate(function, options, register)
+
+
+def _address_of(kernel: object) -> int:
+    function: Any = kernel
+    is_function = isinstance(kernel, _C_FUNCTION)
+    address = ctypes.cast(function, ctypes.c_void_p).value if is_function else None
+    if not address:
+        raise error(
+            f"it returned {kernel!r}, which is not native code",
+            "return a function of ctypes, such as one of a CDLL",
+        )
+    return address
+
+
+@overload
+def native_op(function: Function, /) -> Function: ...
+@overload
+def native_op(*, infer: Function | None = None, **options: Unpack[_Options]) -> Decorator: ...
+def native_op(
+    function: Function | None = None,
+    /,
+    *,
+    infer: Function | None = None,
+    **options: Unpack[_Options],
+) -> Function:
+    """Defines an operator whose compile callback builds native code for the given shapes.
+
+    The callback gets a TensorSpec, with every size known, for each input. It returns a ctypes
+    function, `int kernel(void* const* inputs, void* const* outputs)`, that gives 0 on success.
+    Runs call that without the GIL. The options are those of `numpy_op`.
+    """
+
+    def register(signature: Signature, onnx: str, callback: Function) -> None:
+        def build(specs: Specs, given: Given, outputs: Specs) -> tuple[int, object]:
+            if any(None in (spec.shape or ()) for spec in outputs):
+                raise error(
+                    "the sizes of its outputs do not follow from those of its inputs",
+                    "make infer give every size, or use numpy_op",
+                )
+            kernel = signature.call(callback, specs, given)
+            return _address_of(kernel), kernel
+
+        _native.register_kernel(signature.operator, onnx, _shape_function(signature, infer), build)
+
+    return _decorate(function, options, register)
+
+
+def load_op_library(path: str | os.PathLike[str]) -> None:
+    """Loads a shared library of operators and passes that are written in C++. Its code runs."""
+    _native.load_op_library(os.fsencode(os.path.expanduser(path)))

@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "api/extensions.h"
 #include "api/messages.h"
 #include "api/offline.h"
 #include "api/session.h"
@@ -13,6 +14,7 @@
 #include "bindings.h"
 #include "compiler/model.h"
 #include "compiler/variables.h"
+#include "extensions.h"
 #include "feeds.h"
 #include "graph/model_file.h"
 #include "import/load.h"
@@ -44,7 +46,7 @@ GraphHandle read_bytes(const nb::bytes& contents) {
 
 std::unique_ptr<Model> compile(const GraphHandle& source, CompileOptions options) {
   return without_gil([&] {
-    auto model = std::make_unique<Model>(*source.graph, options);
+    auto model = std::make_unique<Model>(api::extended(*source.graph), options);
     model->compile();
     return model;
   });
@@ -166,16 +168,7 @@ nb::dict to_dict(const NamedTensors& tensors) {
 }
 
 void call_save(nb::handle callback, uint32_t graph_id, const NamedTensors& saved) {
-  const nb::gil_scoped_acquire gil;
-  if (!gil) fail("Python is exiting, so the callback for Save cannot run", "save earlier");
-  try {
-    callback(graph_id, to_dict(saved));
-  } catch (nb::python_error& error) {
-    Problem problem{format("the callback for Save raised {}: {}",
-                           nb::type_name(error.type()).c_str(), nb::str(error.value()).c_str()),
-                    "correct the callback; __cause__ holds the traceback"};
-    throw CallbackError(std::move(problem), std::move(error));
-  }
+  call_python("callback for Save", [&] { call(callback, graph_id, to_dict(saved)); });
 }
 
 void bind_session(nb::module_& module) {

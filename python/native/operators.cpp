@@ -7,7 +7,8 @@
 
 #include "attributes.h"
 #include "bindings.h"
-#include "graph/registry.h"
+#include "extensions.h"
+#include "graph/custom_ops.h"
 
 namespace foothill::python {
 namespace {
@@ -15,10 +16,6 @@ namespace {
 using graph::AttrDef;
 using graph::PortDef;
 using graph::PortKind;
-
-struct OpHandle {
-  graph::OpDefPtr def;
-};
 
 AttributesHandle convert_attributes(const OpHandle& op, const nb::dict& given) {
   AttributesHandle converted;
@@ -31,39 +28,15 @@ AttributesHandle convert_attributes(const OpHandle& op, const nb::dict& given) {
   return converted;
 }
 
-graph::Graph call_compile(nb::handle callback, const std::vector<graph::TensorSpec>& inputs,
-                          const graph::Attributes& attributes) {
-  const nb::gil_scoped_acquire gil;
-  if (!gil) fail("Python is exiting, so the compile callback cannot run", "compile earlier");
-  try {
-    nb::list specs;
-    for (const graph::TensorSpec& input : inputs) specs.append(spec_to_python("", &input));
-    const nb::dict values;
-    for (const auto& [name, value] : attributes) values[name.c_str()] = attribute_to_python(value);
-    return *nb::cast<GraphHandle>(callback(specs, values)).graph;
-  } catch (nb::python_error& error) {
-    Problem problem{format("the compile callback raised {}: {}",
-                           nb::type_name(error.type()).c_str(), nb::str(error.value()).c_str()),
-                    "correct the callback or its inputs; __cause__ holds the traceback"};
-    throw CallbackError(std::move(problem), std::move(error));
-  }
-}
-
-OpHandle register_op(const std::string& type, const std::string& doc, std::vector<PortDef> inputs,
-                     std::vector<PortDef> outputs, std::vector<AttrDef> attributes,
-                     nb::object callback) {
-  graph::register_custom_op({
-      .domain = std::string(graph::kGeDomain),
-      .type = type,
-      .doc = doc,
-      .inputs = std::move(inputs),
-      .outputs = std::move(outputs),
-      .attributes = std::move(attributes),
-      .compile = [shared = share_object(std::move(callback))](
-                     const auto& specs,
-                     const auto& values) { return call_compile(shared.get(), specs, values); },
-  });
-  return {graph::find_op(graph::kGeDomain, type)};
+OpHandle declare_op(const std::string& type, const std::string& doc, std::vector<PortDef> inputs,
+                    std::vector<PortDef> outputs, std::vector<AttrDef> attributes) {
+  graph::OpDef def{.domain = std::string(graph::kGeDomain),
+                   .type = type,
+                   .doc = doc,
+                   .inputs = std::move(inputs),
+                   .outputs = std::move(outputs),
+                   .attributes = std::move(attributes)};
+  return {std::make_shared<const graph::OpDef>(std::move(def))};
 }
 
 void bind_prototype_parts(nb::module_& module) {
@@ -122,7 +95,7 @@ void bind_operators(nb::module_& module) {
 
   module.def("find_built_in", [](std::string_view type) {
     const graph::OpDefPtr def = graph::find_op(graph::kGeDomain, type);
-    return def && def->lowering ? nb::cast(OpHandle{def}) : nb::none();
+    return def && graph::is_built_in(def->domain, type) ? nb::cast(OpHandle{def}) : nb::none();
   });
   module.def("find_in_domain", [](std::string_view domain, std::string_view type, int64_t version) {
     const graph::OpDefPtr def = graph::find_op(domain, type, version);
@@ -131,11 +104,14 @@ void bind_operators(nb::module_& module) {
   module.def("built_in_types", [] {
     graph::Strings types;
     for (const graph::OpDefPtr& def : graph::all_ops()) {
-      if (def->domain == graph::kGeDomain && def->lowering) types.push_back(def->type);
+      if (def->domain == graph::kGeDomain && graph::is_built_in(def->domain, def->type)) {
+        types.push_back(def->type);
+      }
     }
     return types;
   });
-  module.def("register_op", register_op);
+  module.def("declare_op", declare_op);
+  bind_extensions(module);
 }
 
 }  // namespace foothill::python

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/extensions.h"
 #include "compiler/model.h"
 
 namespace foothill::api {
@@ -12,7 +13,7 @@ graph::ModelFile build_model(graph::Graph graph, const Options& options) {
   // dequantised copies of them would take many times their memory.
   CompileOptions settings = compile_options(options);
   settings.fold_weights = false;
-  const Model model(apply_options(std::move(graph), options), settings);
+  const Model model(extended(apply_options(std::move(graph), options)), settings);
   model.compile();
   return {model.standalone_graph(), merge_options({}, options)};
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "api/extensions.h"
 #include "compiler/variables.h"
 #include "support/error.h"
 #include "support/fork.h"
@@ -37,6 +38,7 @@ std::shared_ptr<const Model> make_model(graph::Graph graph, const Options& optio
 
 void initialize(const Options& options) {
   check_and_warn(options);
+  load_listed_libraries();
   const Lock lock(engine.mutex);
   if (is_initialized()) return;
   engine.options = options;
@@ -81,9 +83,9 @@ void Session::add_graph(uint32_t graph_id, graph::Graph graph, const Options& op
   require_live();
   check_and_warn(options);
   const auto merged = std::make_shared<const Options>(merge_options(options_, options));
-  const Entry added{
-      make_model(apply_options(std::move(graph), *merged), *merged, {variables_, graph_id}),
-      merged};
+  const Entry added{make_model(extended(apply_options(std::move(graph), *merged)), *merged,
+                               {variables_, graph_id}),
+                    merged};
   const Lock lock(mutex_);
   if (!entries_.try_emplace(graph_id, added).second) {
     fail(format("the session already has a graph with id {}", graph_id),
@@ -136,7 +138,8 @@ void Session::replace_graph(uint32_t graph_id, const Model* expected, graph::Gra
   if (current.model.get() != expected) return;
   const Options& options = *current.options;
   exchange(graph_id, expected,
-           make_model(apply_options(std::move(graph), options), options, {variables_, graph_id}));
+           make_model(extended(apply_options(std::move(graph), options)), options,
+                      {variables_, graph_id}));
 }
 
 void Session::compile_graph(uint32_t graph_id) const { model(graph_id)->compile(); }

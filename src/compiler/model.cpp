@@ -175,10 +175,14 @@ class Model::State {
     }
     auto compiled =
         std::make_shared<const Specialisation>(specialise(graph_, signature, options_, folded_));
+    SpecialisationPtr evicted;  // It may hold users' kernels, so it outlives the lock.
     const Lock lock(mutex_);
     if (SpecialisationPtr found = find(signature)) return found;
     recent_.push_front(compiled);
-    if (recent_.size() > kMostSpecialisations) recent_.pop_back();
+    if (recent_.size() > kMostSpecialisations) {
+      evicted = std::move(recent_.back());
+      recent_.pop_back();
+    }
     if (!compiled->needs) {
       statistics_ = {statistics_.compilations + 1, compiled->executable.steps,
                      compiled->executable.distinct_kernels};

@@ -1,6 +1,7 @@
 #include "graph/lowering.h"
 
 #include "graph/arguments.h"
+#include "graph/custom_ops.h"
 #include "graph/registry.h"
 #include "support/interrupt.h"
 
@@ -131,12 +132,8 @@ ir::Values Scope::lower_custom(const Node& node, const OpDef* def) {
   }
   GraphPtr body = node.body;
   if (!body) {
-    const OpArguments arguments = gather_arguments({builder_, node, *this}, *def);
-    Attributes attributes;
-    for (size_t i = 0; i < def->attributes.size(); ++i) {
-      if (const auto& value = arguments.attributes[i]) attributes[def->attributes[i].name] = *value;
-    }
-    Graph computed = def->compile(specs, attributes);
+    const CustomCall call = describe_call(gather_arguments({builder_, node, *this}, *def), *def);
+    Graph computed = def->compile(specs, call.attributes);
     for (size_t i = 0; i < std::min(specs.size(), computed.inputs.size()); ++i) {
       computed.inputs[i].spec = specs[i];
     }

@@ -1,8 +1,10 @@
 #include "graph/registry.h"
 
 #include <map>
+#include <set>
 #include <tuple>
 
+#include "graph/custom_ops.h"
 #include "support/fork.h"
 
 namespace foothill::graph {
@@ -11,6 +13,8 @@ namespace {
 using Key = std::tuple<std::string, std::string, int64_t>;
 
 std::mutex registry_mutex;
+// The domain and type of each of users' operators.
+auto& custom_types = *new std::set<std::pair<std::string, std::string>>;
 
 // Call with the mutex held.
 std::map<Key, OpDefPtr>& registry() {
@@ -26,6 +30,13 @@ std::map<Key, OpDefPtr>& registry() {
     return table.release();
   }();
   return *defs;
+}
+
+// Call with the mutex held.
+bool has_built_in(const std::string& domain, const std::string& type) {
+  const auto entry = registry().lower_bound({domain, type, 0});
+  return entry != registry().end() && entry->second->domain == domain &&
+         entry->second->type == type && !custom_types.contains({domain, type});
 }
 
 // The names of the nodes, for each operator that is missing.
@@ -72,11 +83,16 @@ void register_custom_op(OpDef def) {
   // The definition that this one replaces may run users' code as it dies, so it outlives the lock.
   OpDefPtr other = std::make_shared<const OpDef>(std::move(def));
   const Lock lock(registry_mutex);
-  OpDefPtr& slot = registry()[{other->domain, other->type, other->since}];
-  if (slot && !slot->compile) {
+  if (has_built_in(other->domain, other->type)) {
     fail(format("{} is a built-in operator", other->type), "give your operator another name");
   }
-  slot.swap(other);
+  custom_types.emplace(other->domain, other->type);
+  registry()[{other->domain, other->type, other->since}].swap(other);
+}
+
+bool is_built_in(std::string_view domain, std::string_view type) {
+  const Lock lock(registry_mutex);
+  return has_built_in(std::string(domain), std::string(type));
 }
 
 void check_ops_are_known(const Graph& graph) {
@@ -93,7 +109,8 @@ void check_ops_are_known(const Graph& graph) {
   }
   fail_unsupported(cause,
                    "replace them with operators that `foothill ops` lists, or define them as "
-                   "custom operators");
+                   "custom operators: import the Python module that does, or name their library "
+                   "in FOOTHILL_OP_LIBRARIES");
 }
 
 }  // namespace foothill::graph

@@ -31,7 +31,16 @@ def test_es_custom():
 
 
 @pytest.mark.parametrize(
-    "page", ["python.md", "editing-graphs.md", "custom-operators.md", "state.md"]
+    "page",
+    [
+        "python.md",
+        "editing-graphs.md",
+        "custom-operators.md",
+        "formulas.md",
+        "kernels.md",
+        "passes.md",
+        "state.md",
+    ],
 )
 def test_the_manuals_code_runs(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)

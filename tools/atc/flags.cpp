@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "api/extensions.h"
 #include "atc/request.h"
 #include "common/usage.h"
 #include "support/format.h"
@@ -102,6 +103,9 @@ std::optional<Request> parse_flags(const std::vector<std::string>& words) {
   app.add_option("--om", request.om, "For mode 1: the .om file, or a source model");
   app.add_option("--json", request.json, "For mode 1: where to write the JSON");
   app.add_option("--check_report", request.check_report, "Where to write the verdict, as JSON");
+  std::vector<std::string> libraries;
+  app.add_option("--op_library", libraries, "A library of your own operators and passes")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   for (const auto& [name, help] : kGraphFlags) {
     app.add_option(format("--{}", name), request.options[name], help);
   }
@@ -122,6 +126,7 @@ std::optional<Request> parse_flags(const std::vector<std::string>& words) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(format("{}\n  fix: use the flags that `atc --help` lists", error.what()));
   }
+  for (const std::string& path : libraries) api::load_op_library(path);
   std::erase_if(request.options, [](const auto& option) { return option.second.empty(); });
   return request;
 }

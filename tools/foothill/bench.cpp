@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "api/extensions.h"
 #include "commands.h"
 #include "import/load.h"
 #include "inputs.h"
@@ -41,7 +42,7 @@ std::vector<double> time_runs(const Model& model, const Inputs& inputs, const Ti
 
 std::string bench(const Job& job, const Timing& timing, bool as_json) {
   const Clock::time_point start = Clock::now();
-  const Model model(load_graph(std::filesystem::path(job.model)), job.options());
+  const Model model(api::extended(load_graph(std::filesystem::path(job.model))), job.options());
   const double load = milliseconds_since(start);
   const Inputs inputs = gather_inputs(model.graph(), job);
   const double first = time_run(model, inputs);

@@ -46,6 +46,7 @@ std::string config(const std::vector<ConfigItem>& items);
 std::string ops(const OpsQuery& query, bool as_json);
 std::string inspect(const std::string& path, bool as_json);
 // `output` may be empty.
+std::string gen_es(const std::string& header, const std::string& output);
 std::string run(const Job& job, const std::string& output, bool as_json);
 std::string bench(const Job& job, const Timing& timing, bool as_json);
 

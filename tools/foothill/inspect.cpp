@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "api/extensions.h"
 #include "commands.h"
 #include "common/json.h"
 #include "compiler/model.h"
@@ -47,7 +48,7 @@ struct Verdict {
 
 Verdict try_compiling(const graph::Graph& graph) {
   try {
-    return {Model(graph, {.fold_weights = false}).output_specs()};
+    return {Model(api::extended(graph), {.fold_weights = false}).output_specs()};
   } catch (const Error& error) {
     return {.problem = error.what()};
   }

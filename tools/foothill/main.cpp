@@ -3,6 +3,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "api/extensions.h"
 #include "commands.h"
 #include "common/usage.h"
 
@@ -39,6 +40,7 @@ struct Arguments {
   std::vector<ConfigItem> items;
   Job job;
   Timing timing;
+  std::string header;
   std::string output;
   bool as_json = false;
 };
@@ -67,7 +69,28 @@ void add_ops(CLI::App& app, Arguments& given) {
   command.callback([&] { std::cout << ops(given.query, given.as_json); });
 }
 
+void add_gen_es(CLI::App& app, Arguments& given) {
+  CLI::App& command =
+      *app.add_subcommand("gen-es", "Write the Python module for REG_OP prototypes");
+  command.add_option("header", given.header, "A C++ header")->required();
+  command.add_option("-o,--output", given.output, "The .py file. By default it is printed");
+  command.footer("Example:\n  foothill gen-es my_ops.h -o es_my_ops.py");
+  command.callback([&] { std::cout << gen_es(given.header, given.output); });
+}
+
+void add_op_libraries(CLI::App& command) {
+  const auto load = [](const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) api::load_op_library(path);
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--op-library", load,
+                                                     "A library of your own operators and passes")
+      ->type_name("FILE.so")
+      ->allow_extra_args(false);
+}
+
 void add_model(CLI::App& command, Arguments& given) {
+  add_op_libraries(command);
   command.add_option("model", given.job.model, "An .onnx or .om file")->required();
   command.add_flag("--json", given.as_json, "Print a JSON object");
 }
@@ -132,7 +155,9 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", FOOTHILL_VERSION);
   app.require_subcommand(1);
   Arguments given;
-  for (const auto add : {add_run, add_bench, add_inspect, add_ops, add_config}) add(app, given);
+  for (const auto add : {add_run, add_bench, add_inspect, add_ops, add_gen_es, add_config}) {
+    add(app, given);
+  }
   app.footer(kFooter);
   try {
     app.parse(argc, argv);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <set>
 
+#include "api/extensions.h"
 #include "api/option_values.h"
 #include "commands.h"
 #include "common/usage.h"
@@ -128,7 +129,7 @@ Json values_json(const Tensor& tensor) {
 }  // namespace
 
 std::string run(const Job& job, const std::string& output, bool as_json) {
-  const Model model(load_graph(fs::path(job.model)), job.options());
+  const Model model(api::extended(load_graph(fs::path(job.model))), job.options());
   const graph::Graph& graph = model.graph();
   std::optional<Destination> destination;
   if (!output.empty()) destination.emplace(output, graph.outputs);

@@ -10,9 +10,6 @@ from ge._errors import error
 from ge.es import _nodes, _subgraphs
 from ge.es._value import Value, constant, constant_like
 
-# How many values each input port was given, where a compile callback could not tell otherwise.
-INPUT_COUNTS = "_input_counts"
-
 # The attributes by which GE's operators say how many values a dynamic output has.
 _OUTPUT_COUNT_ATTRIBUTES = ("num_split", "num", "num_partitions", "num_outputs")
 
@@ -46,7 +43,7 @@ def _attribute_hint(name: str, type_name: str) -> str:
     return "int | DTypeLike" if is_type else _HINTS.get(type_name, "object")
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
@@ -75,7 +72,6 @@ class _Prototype:
         self.outputs = definition.outputs
         self.subgraphs = definition.subgraphs
         self.attributes = {attribute.name: attribute for attribute in definition.attributes}
-        self.counts_inputs = self.attributes.pop(INPUT_COUNTS, None) is not None
         self.has_dynamic_output = any(port.dynamic for port in self.outputs)
         own_names = {*self.attributes, *(port.name for port in self.inputs)}
         extras = ["name", "output_count"] if self.has_dynamic_output else ["name"]
@@ -131,7 +127,7 @@ class _Prototype:
             if position < len(positional):
                 item = positional[position]
             else:
-                item = keywords.pop(_identifier(port.name), None)
+                item = keywords.pop(identifier(port.name), None)
             if item is None:
                 given.append([])
             else:
@@ -153,8 +149,6 @@ class _Prototype:
                 attributes[name] = value
         if "N" in self.attributes and (length := self._dynamic_length(given)):
             attributes.setdefault("N", length)
-        if self.counts_inputs:
-            attributes[INPUT_COUNTS] = [len(items) for items in given]
         return attributes
 
     def _dynamic_length(self, given: list[list[Any]]) -> int:
@@ -213,7 +207,7 @@ class _Prototype:
         for position, port in enumerate(self.inputs):
             hint = f"Sequence[{_OPERAND}]" if port.dynamic else _OPERAND
             parameters[port.name] = Parameter(
-                _identifier(port.name),
+                identifier(port.name),
                 Parameter.POSITIONAL_OR_KEYWORD,
                 default=None if position > last_needed else Parameter.empty,
                 annotation=_Hint(hint + " | None" * (port.optional or position > last_needed)),
@@ -222,7 +216,7 @@ class _Prototype:
         def add(name: str, hint: str, default: object) -> None:
             annotation = _Hint(hint + " | None" * (default is None))
             parameter = Parameter(
-                _identifier(name), Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+                identifier(name), Parameter.KEYWORD_ONLY, default=default, annotation=annotation
             )
             parameters.setdefault(name, parameter)
 

@@ -1,6 +1,7 @@
 #include "api/acl/models.h"
 
 #include <unistd.h>
+#include "api/extensions.h"
 
 namespace foothill::api::acl {
 namespace {
@@ -46,7 +47,7 @@ void give_token_sizes(size_t* work_size, size_t* weight_size) {
 }  // namespace
 
 LoadedModel::LoadedModel(graph::ModelFile file)
-    : model(std::move(file.graph)),
+    : model(extended(std::move(file.graph))),
       description(std::make_shared<const Description>(model, merge_options({}, file.options))) {}
 
 const std::shared_ptr<const LoadedModel>& find_model(const Locked&, uint32_t id) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "api/ge/callbacks.h"
 #include "api/ge/graph_state.h"
 #include "api/prototypes.h"
 #include "graph/file_constant.h"
@@ -324,6 +325,10 @@ class Converter {
       }
     }
     result.attributes = convert_attributes(op, captures, depth_);
+    if (const auto body = result.attributes.extract(std::string(kBodyAttribute));
+        body && op.parsed) {
+      result.body = std::get<graph::GraphPtr>(body.mapped());
+    }
     if (!by_position) convert_formats(node, result);
     if (op.type == kVariableOp) result.declared = declared_variable(op);
     if (op.type == "TransData" && op.outputs.size() > 0 && op.outputs.at(0).described) {

@@ -2,6 +2,7 @@
 // for which ge_ir.proto has no place, so it is saved in the format of a model file.
 #include <algorithm>
 
+#include "api/extensions.h"
 #include "api/ge/ir_proto/schema.h"
 #include "graph/arguments.h"
 #include "graph/model_file.h"
@@ -14,6 +15,7 @@ std::shared_ptr<GraphState> load(std::span<const std::byte> bytes) {
     return ir_proto::read_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   }
   const graph::Graph loaded = graph::read_model(bytes).graph;
+  load_listed_libraries();
   graph::check_structure(loaded);
   return to_client(loaded);
 }

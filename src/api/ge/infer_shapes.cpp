@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "api/ge/callbacks.h"
 #include "api/ge/graph_state.h"
 #include "api/prototypes.h"
 #include "compiler/front_end.h"
@@ -144,6 +145,21 @@ void check_required_attributes(const OperatorState& op) {
 }
 
 }  // namespace
+
+void verify_with_client(ge::Operator& op) {
+  call_client("verifier", [&] {
+    call_registered(Registrar::kVerify, op);
+    return ge::GRAPH_SUCCESS;
+  });
+}
+
+void infer_with_client(ge::Operator& op) {
+  call_client("shape function", [&] {
+    if (call_registered(Registrar::kInfer, op)) return ge::GRAPH_SUCCESS;
+    fail("it has a kernel but no shape function", "register one with INFER_FUNC_REG");
+  });
+}
+
 }  // namespace foothill::api
 
 namespace ge {

@@ -1,9 +1,9 @@
 #include <mutex>
 #include <set>
 
-#include "api/ge/operator_state.h"
+#include "api/ge/callbacks.h"
 #include "api/prototypes.h"
-#include "graph/operator_factory.h"
+#include "graph/operator_reg.h"
 #include "support/fork.h"
 
 namespace foothill::api {
@@ -13,6 +13,7 @@ namespace {
 struct Declared {
   std::mutex mutex;
   std::map<std::string, SharedOperator, std::less<>> prototypes;
+  std::map<std::pair<std::string, std::string>, ge::AttrValue> required_attributes;
 };
 
 Declared& declared = *new Declared;
@@ -47,6 +48,18 @@ ge::Operator instantiate(const graph::OpDef& def, ge::StringRef name) {
 }
 
 }  // namespace
+
+SharedOperator declared_prototype(std::string_view type) {
+  if (SharedOperator prototype = find_declared(type)) return prototype;
+  fail(format("the operator type {} has no prototype", quote(type)),
+       "declare it with REG_OP, in a header that this file includes");
+}
+
+ge::AttrValue required_attribute_sample(std::string_view type, std::string_view name) {
+  const Lock lock(declared.mutex);
+  return declared.required_attributes[{std::string(type), std::string(name)}];
+}
+
 }  // namespace foothill::api
 
 namespace ge {
@@ -57,6 +70,14 @@ OperatorRegistrar::OperatorRegistrar(const Operator& prototype) noexcept {
   status_of([&] {
     const foothill::Lock lock(declared.mutex);
     declared.prototypes.try_emplace(state_of(prototype).type, Access::state(prototype));
+  });
+}
+
+void detail::RegisterRequiredAttr(Operator& op, StringRef name, const AttrValue& sample) {
+  op.RequiredAttrRegister(name);
+  status_of([&] {
+    const foothill::Lock lock(declared.mutex);
+    declared.required_attributes[{state_of(op).type, std::string(view(name))}] = sample;
   });
 }
 

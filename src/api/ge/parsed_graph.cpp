@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "api/ge/callbacks.h"
 #include "api/ge/graph_state.h"
 #include "api/prototypes.h"
 #include "graph/arguments.h"
@@ -67,6 +68,22 @@ void set_formats(const Ports& ports, const graph::Formats& formats) {
         graph::format_number(found != formats.end() ? found->second : graph::kPlainFormat);
     if (number != port->desc.GetFormat()) port->desc.SetFormat(static_cast<ge::Format>(number));
   }
+}
+
+// For a node that has only its stored body, or that a pass has yet to replace.
+graph::OpDefPtr improvised_prototype(const graph::Node& node) {
+  graph::OpDef def{.domain = node.domain, .type = node.type};
+  for (const graph::Argument& input : node.inputs) {
+    const auto port = std::ranges::find(def.inputs, input.port, &graph::PortDef::name);
+    if (port != def.inputs.end()) {
+      port->kind = PortKind::kDynamic;
+    } else {
+      const std::string numbered = format("x{}", def.inputs.size());
+      def.inputs.push_back({input.port.empty() ? numbered : input.port, PortKind::kOptional});
+    }
+  }
+  def.outputs.push_back({"y", node.outputs.size() == 1 ? PortKind::kRequired : PortKind::kDynamic});
+  return std::make_shared<const graph::OpDef>(std::move(def));
 }
 
 class Importer {
@@ -156,11 +173,13 @@ class Importer {
   }
 
   void add_operator(const graph::Node& source) {
-    const graph::OpDefPtr def = graph::find_op(source.domain, source.type, source.version);
+    graph::OpDefPtr def = graph::find_op(source.domain, source.type, source.version);
+    if (!def || source.body) def = improvised_prototype(source);
     GraphNode& node = add(source.name, source.type);
     OperatorState& op = *node.op;
     op.parsed->domain = source.domain;
     op.parsed->version = source.version;
+    if (source.body) op.parsed->hidden_attributes[std::string(kBodyAttribute)] = source.body;
     operators_[&source] = operators_by_name_[source.name] = &node;
 
     const std::vector<graph::Strings> arguments = graph::match_inputs(source, *def);

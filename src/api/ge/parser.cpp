@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/extensions.h"
 #include "api/ge/client_options.h"
 #include "api/ge/graph_state.h"
 #include "api/option_keys.h"
@@ -54,6 +55,7 @@ ge::graphStatus parse(Load load, const ClientOptions& given, ge::Graph& result) 
                 [&](const std::string& names) { order_inputs(graph, names); });
     with_option(options, ge::ir_option::OUTPUT,
                 [&](const std::string& name) { graph.name = name; });
+    load_listed_libraries();
     graph::check_structure(graph);
     result = Access::wrap<ge::Graph>(to_client(graph));
   });

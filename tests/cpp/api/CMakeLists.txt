@@ -12,15 +12,19 @@ target_compile_options(api_tests PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_W
 target_compile_options(run_model_file PRIVATE -O0)
 add_test(NAME api COMMAND api_tests)
 
-# It fails unless its loss falls. tests/torch compares each step with PyTorch's.
-add_executable(train_convnet ${PROJECT_SOURCE_DIR}/examples/cpp/train_convnet.cpp ../no_cache.cpp)
-target_link_libraries(train_convnet PRIVATE foothill_client)
-target_compile_options(train_convnet PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_WERROR}>:-Werror>)
-add_test(NAME train_convnet COMMAND train_convnet)
+# Each checks its own results. tests/torch compares each step of training with PyTorch's.
+foreach(example IN ITEMS custom_op_and_pass train_convnet)
+  add_executable(${example} ${PROJECT_SOURCE_DIR}/examples/cpp/${example}.cpp ../no_cache.cpp)
+  target_link_libraries(${example} PRIVATE foothill_client)
+  target_compile_options(${example} PRIVATE -O0 -Wall -Wextra $<$<BOOL:${FOOTHILL_WERROR}>:-Werror>)
+  add_test(NAME ${example} COMMAND ${example})
+endforeach()
 
 # Gives the linter the flags for the programs that the two scripts build.
 add_library(client_programs OBJECT EXCLUDE_FROM_ALL
   programs/acl_client.c programs/old_client.cpp programs/save_model.cpp
+  ${PROJECT_SOURCE_DIR}/examples/custom_op/kernels.cpp
+  ${PROJECT_SOURCE_DIR}/examples/custom_op/run_model.c
   ${PROJECT_SOURCE_DIR}/examples/cpp/first_graph.cpp
   ${PROJECT_SOURCE_DIR}/examples/cpp/expressions.cpp)
 target_link_libraries(client_programs PRIVATE foothill_client)
