@@ -220,6 +220,14 @@ Term Space::apply(const std::string& name, Terms operands) const {
     peers[0] = converted(peers[0], DType::kF64);
     peers[0].weak = true;
   }
+  // An index may be too large for the type that it is compared with.
+  const bool compares = name[0] == '<' || name[0] == '>' || name == "==" || name == "!=";
+  for (size_t i = 0; compares && i < peers.size(); ++i) {
+    const DType type = peers[i].dtype;
+    if (peers[1 - i].weak && !peers[i].weak && is_integer(type) && size_of(type) < 8) {
+      peers[i] = converted(peers[i], DType::kI64);
+    }
+  }
   unify(name, peers);
   if (!function.types.contains(peers[0].dtype)) {
     fail(format("{} does not take {}", quote(name), peers[0].dtype),

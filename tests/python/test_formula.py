@@ -112,6 +112,11 @@ def test_half_types_are_rounded_once(dtype):
     assert_same(evaluate("y = sum(i: x[i] * 2) / 8192", {"x": x}), x[0])
 
 
+def test_an_index_is_compared_exactly_with_small_integers():
+    ids = np.uint8([1, 255])
+    assert_same(evaluate("y[n, j < 300] = x[n] == j", {"x": ids}), ids[:, None] == np.arange(300))
+
+
 def test_python_numbers_are_part_of_the_text():
     def function(v):
         return formula("y[i < 3] = v[i * step] * gain + w[i]", v=v, step=2, gain=0.5, w=V[:3])
