@@ -52,7 +52,10 @@ Value swish(Value x, double beta) {
 
 Value mish(Value x) {
   const Value wide = widen(x);
-  return cast(wide * tanh(softplus(wide)), x.dtype());
+  // tanh(log(1 + e)) is a ratio of polynomials in e, and is 1 past this bound in every type.
+  const Value e = exp(minimum(wide, 20));
+  const Value above = e * (e + 2);
+  return cast(wide * (above / (above + 2)), x.dtype());
 }
 
 Value hard_sigmoid(Value x, double alpha, double beta) {

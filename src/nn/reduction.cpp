@@ -21,9 +21,11 @@ Value position_of(Op extreme, Value x, int64_t axis, bool keep_dims, Tie tie) {
   });
   Value is_best = equal(x, reduce(extreme, x, {axis}, kKeepDims));
   if (is_float(real_type(x.dtype()))) is_best = is_best | is_nan(x);
-  const Value position = builder.iota(x.shape(), coordinates_of(x.shape())[axis]);
+  const DType narrow = x.dim(axis).range().high < INT32_MAX ? DType::kI32 : DType::kI64;
+  const Value position = cast(builder.iota(x.shape(), coordinates_of(x.shape())[axis]), narrow);
   const Op pick = tie == Tie::kFirst ? Op::kReduceMin : Op::kReduceMax;
-  return reduce(pick, select(is_best, position, identity_of(pick, DType::kI64)), {axis}, keep_dims);
+  return cast(reduce(pick, select(is_best, position, identity_of(pick, narrow)), {axis}, keep_dims),
+              DType::kI64);
 }
 
 }  // namespace

@@ -36,6 +36,18 @@ std::optional<ir::Value> separate_broadcast(Rewriter& rewriter, const Node& node
   return view(rewriter.builder().add(compact), node.type.shape, index);
 }
 
+// A mask or a ramp, which a few steps work out from its coordinates more quickly than it loads.
+bool is_pattern(const ir::Program& program, NodeId id, int steps) {
+  constexpr int kCheapStep = 2;
+  const Node& node = program[id];
+  if (node.op == Op::kIota) return node.exprs[0].complexity() <= node.type.rank();
+  if (literal_of(program, id)) return true;
+  return steps > 0 && is_elementwise(node.op) && info(node.op).cost <= kCheapStep &&
+         std::ranges::all_of(node.operands, [&](NodeId operand) {
+           return is_pattern(program, operand, steps - 1);
+         });
+}
+
 // The constant nodes whose values the rest of the program needs, and which take work to get.
 std::vector<NodeId> find_frontier(const ir::Program& program, const std::vector<bool>& constant) {
   std::vector<NodeId> frontier;
@@ -45,6 +57,9 @@ std::vector<NodeId> find_frontier(const ir::Program& program, const std::vector<
            (program[id].op == Op::kView && rereads(program, program[id]))) {
       id = program[id].operands[0];
     }
+    constexpr int64_t kLargestFoldedPattern = 16384;
+    if (program[id].type.count().offset() > kLargestFoldedPattern && is_pattern(program, id, 3))
+      return;
     if (info(program[id].op).op_class != ir::OpClass::kSource) frontier.push_back(id);
   };
   for (NodeId id = 0; id < program.size(); ++id) {

@@ -8,6 +8,7 @@
 #include <limits>
 #include <span>
 
+#include "codegen/cpu/widened_math.h"
 #include "support/format.h"
 
 namespace foothill::codegen {
@@ -27,6 +28,16 @@ constexpr std::array kErfNear{0.12837917F,  -0.3761263F,     0.11283618F,  -0.02
 // log(erfc(1 + t)) for t from 0 to 3.
 constexpr std::array kErfFar{-1.8496056F,  -2.6389627F,   -0.84317243F,  -0.041261863F,
                              0.009451933F, -0.001480341F, 8.9848545e-05F};
+
+// (f(x) - x) / x^3 in x^2, for |x| up to 0.5 and 1.
+constexpr std::array kAsin{0.16666752F, 0.074953094F, 0.045469154F, 0.024184743F, 0.042158388F};
+constexpr std::array kAtan{-0.333333F,  0.1999853F,    -0.14264014F, 0.10950861F,   -0.08399208F,
+                           0.05787887F, -0.031093534F, 0.010866271F, -0.0017821442F};
+
+// pi / 2 in two parts. The first is low enough that taking an angle from it adds no larger
+// rounding.
+constexpr float kHalfPiHigh = 1.5F;
+constexpr float kHalfPiLow = 0.0707963268F;
 
 // ln(2) in two parts. The first has few enough bits that its product with an exponent is exact.
 constexpr float kLn2High = 0.693359375F;
@@ -106,7 +117,61 @@ class InlineMath {
     return odd_function(x, size, 1, near, far);
   }
 
+  Reg asin(Reg x) {
+    const Arc arc = arc_of(x);
+    Reg far = from_quarter_turns(number(1), number(2), arc.sine, arc.excess);
+    return emit_.CreateCopySign(
+        emit_.CreateSelect(arc.is_halved, far, emit_.CreateFAdd(arc.sine, arc.excess)), x);
+  }
+
+  Reg acos(Reg x) {
+    const Arc arc = arc_of(x);
+    Reg sign = emit_.CreateCopySign(number(1), x);
+    Reg turns = emit_.CreateSelect(arc.is_halved, emit_.CreateFSub(number(1), sign), number(1));
+    Reg times = emit_.CreateSelect(arc.is_halved, emit_.CreateFMul(sign, number(-2)), sign);
+    return from_quarter_turns(turns, times, arc.sine, arc.excess);
+  }
+
+  Reg atan(Reg x) {
+    Reg size = magnitude(x);
+    Reg is_steep = emit_.CreateFCmpOGT(size, number(1));
+    Reg slope = emit_.CreateSelect(is_steep, emit_.CreateFDiv(number(1), size), size);
+    Reg excess = excess_over(slope, emit_.CreateFMul(slope, slope), kAtan);
+    Reg far = from_quarter_turns(number(1), number(1), slope, excess);
+    return emit_.CreateCopySign(emit_.CreateSelect(is_steep, far, emit_.CreateFAdd(slope, excess)),
+                                x);
+  }
+
  private:
+  // An angle as its sine and the excess over that. Near 1 it is half the arc cosine of |x|, and
+  // elsewhere the arc sine.
+  struct Arc {
+    Reg is_halved;
+    Reg sine;
+    Reg excess;
+  };
+
+  Arc arc_of(Reg x) {
+    Reg size = magnitude(x);
+    Reg is_halved = emit_.CreateFCmpOGT(size, number(0.5F));
+    Reg square = emit_.CreateSelect(is_halved, fused(size, number(-0.5F), number(0.5F)),
+                                    emit_.CreateFMul(size, size));
+    Reg sine = emit_.CreateSelect(is_halved,
+                                  emit_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, square), size);
+    return {is_halved, sine, excess_over(sine, square, kAsin)};
+  }
+
+  Reg excess_over(Reg x, Reg square, std::span<const float> coefficients) {
+    return emit_.CreateFMul(emit_.CreateFMul(polynomial(square, coefficients), square), x);
+  }
+
+  // turns * pi / 2 - times * (leading + excess), with the small terms summed apart.
+  Reg from_quarter_turns(Reg turns, Reg times, Reg leading, Reg excess) {
+    Reg minus = emit_.CreateFNeg(times);
+    return emit_.CreateFAdd(fused(minus, leading, emit_.CreateFMul(turns, number(kHalfPiHigh))),
+                            fused(minus, excess, emit_.CreateFMul(turns, number(kHalfPiLow))));
+  }
+
   Reg number(float value) const { return llvm::ConstantFP::get(floats_, value); }
   Reg bits_of(Reg x) { return emit_.CreateBitCast(x, integers_); }
   Reg from_bits(Reg bits) { return emit_.CreateBitCast(bits, floats_); }
@@ -243,6 +308,11 @@ Reg mend_overflow(Emitter& emit, ir::Op op, const Regs& operands, Reg result) {
   })[0];
 }
 
+Reg call_library(Emitter& emit, ir::Op op, const Regs& operands) {
+  Reg result = call_sleef(emit, op, operands);
+  return overflows_early(op) ? mend_overflow(emit, op, operands, result) : result;
+}
+
 }  // namespace
 
 Reg multiply_add(Emitter& emit, Reg a, Reg b, Reg c) {
@@ -259,9 +329,17 @@ Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands) {
     if (op == ir::Op::kLog1p) return math.log1p(x);
     if (op == ir::Op::kTanh) return math.tanh(x);
     if (op == ir::Op::kErf) return math.erf(x);
+    if (op == ir::Op::kAsin) return math.asin(x);
+    if (op == ir::Op::kAcos) return math.acos(x);
+    if (op == ir::Op::kAtan) return math.atan(x);
+    if (const auto partial = widened_function(emit, op, operands)) {
+      return emit.when(emit.any(emit.CreateNot(partial->is_valid)), {partial->value}, [&] {
+        return Regs{
+            emit.CreateSelect(partial->is_valid, partial->value, call_library(emit, op, operands))};
+      })[0];
+    }
   }
-  Reg result = call_sleef(emit, op, operands);
-  return overflows_early(op) ? mend_overflow(emit, op, operands, result) : result;
+  return call_library(emit, op, operands);
 }
 
 }  // namespace foothill::codegen

@@ -9,7 +9,7 @@ namespace foothill::codegen {
 // a * b + c, fused where the processor can.
 Reg multiply_add(Emitter& emit, Reg a, Reg b, Reg c);
 
-// Float32 exp, expm1, log, log1p, tanh and erf are inline, and within 1.5 ULP everywhere.
+// Most float32 functions are inline, here or in widened_math.h, and within 1.5 ULP everywhere.
 // The rest call SLEEF's 1-ULP functions, and the C library where those overflow too early.
 Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands);
 

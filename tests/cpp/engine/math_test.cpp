@@ -111,7 +111,10 @@ TEST_P(Math, InlineFunctionsKeepToTheirBound) {
   using Function = double (*)(double);
   const std::vector<std::pair<Op, Function>> functions{
       {Op::kExp, std::exp},     {Op::kExpm1, std::expm1}, {Op::kLog, std::log},
-      {Op::kLog1p, std::log1p}, {Op::kTanh, std::tanh},   {Op::kErf, std::erf}};
+      {Op::kLog1p, std::log1p}, {Op::kTanh, std::tanh},   {Op::kErf, std::erf},
+      {Op::kTan, std::tan},     {Op::kAsin, std::asin},   {Op::kAcos, std::acos},
+      {Op::kAtan, std::atan},   {Op::kSinh, std::sinh},   {Op::kCosh, std::cosh},
+      {Op::kAsinh, std::asinh}, {Op::kAcosh, std::acosh}, {Op::kAtanh, std::atanh}};
   for (const auto& [op, exact] : functions) {
     const Executable compiled = compile(program_of(op, DType::kF32));
     std::pair<double, float> worst;
