@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Foothill VERSION 0.1.0 LANGUAGES C CXX)
+project(Foothill VERSION 0.2.0 LANGUAGES C CXX)
 
 option(FOOTHILL_TESTS "Build the C++ tests" OFF)
 # On when the build names a Python, as pip's does.
