@@ -29,7 +29,7 @@ int64_t distance_for(const Nest& nest, const Value& load, int64_t bytes, bool le
     const int64_t row = byte_stride(load, last_outer + 1);
     if (row <= 0) return 0;
     // Sliding windows and columns read their rows in an order that the processor does not foresee.
-    for (int loop = 0; loop < last_outer && last > last_outer + 1; ++loop) {
+    for (int loop = 0; loop < last_outer; ++loop) {
       const int64_t step = byte_stride(load, loop);
       if (step == row || step == 2 * row) return row * std::max<int64_t>(kBlockAhead / row, 2);
     }

@@ -58,6 +58,13 @@ class Copier {
       for (ValueId& operand : value.operands) operand = copies_[operand];
       if (value.mask != kNoMask) value.mask = copies_[value.mask];
       value.expr = substitute_coordinates(value.expr, coordinates);
+      // Inside a strip, most bounds are sure to hold.
+      if (value.kind == ValueKind::kNonnegative && prove_nonnegative(value.expr)) value.expr = 0;
+      if (value.op == ir::Op::kAnd && (holds(value.operands[0]) || holds(value.operands[1]))) {
+        copies_[id] = value.operands[holds(value.operands[0]) ? 1 : 0];
+        continue;
+      }
+      if (value.mask != kNoMask && holds(value.mask)) value.mask = kNoMask;
       set_copy(id, value);
     }
   }
@@ -69,6 +76,10 @@ class Copier {
   }
 
  private:
+  bool holds(ValueId copy) const {
+    return target_.values[copy].kind == ValueKind::kNonnegative && target_.values[copy].expr == 0;
+  }
+
   const Nest& source_;
   Nest& target_;
   std::vector<ValueId> copies_;

@@ -72,6 +72,10 @@ Reg convert(Emitter& emit, Reg x, DType from, DType to) {
 
 // The first operand if it wins or is NaN. Otherwise the second, NaN or not.
 Reg float_extremum(Emitter& emit, Op op, Reg a, Reg b) {
+  if (auto* bound = llvm::dyn_cast<llvm::Constant>(b); bound != nullptr && !bound->isNaN()) {
+    return emit.CreateSelect(op == Op::kMax ? emit.CreateFCmpOLE(a, b) : emit.CreateFCmpOGE(a, b),
+                             b, a);
+  }
   Reg a_wins = op == Op::kMax ? emit.CreateFCmpOGT(a, b) : emit.CreateFCmpOLT(a, b);
   return emit.CreateSelect(emit.CreateFCmpUNO(a, a), a, emit.CreateSelect(a_wins, a, b));
 }
