@@ -1,72 +1,56 @@
 #include "nn/philox.h"
 
-#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "nn/selection.h"
 #include "nn/shape.h"
+#include "nn/slice.h"
 
 namespace foothill::nn {
 namespace {
 
 using ir::Value;
-using ir::Values;
-using Block = std::array<Value, 4>;
 
 constexpr int kWordBits = 32;
+constexpr int64_t kBlockWords = 4;
 
-Value low_word(Value x) { return cast(x, DType::kU32); }
-Value high_word(Value x) { return cast(x >> kWordBits, DType::kU32); }
-Value from_words(Value low, Value high) {
-  return cast(low, DType::kU64) | (cast(high, DType::kU64) << kWordBits);
+// At least `count` uint32, in whole blocks.
+Value words(const Philox& start, const Expr& count) {
+  ir::Builder& builder = start.key.builder();
+  const Expr blocks = ceil_div(count, kBlockWords);
+  return builder.call({"philox", {{DType::kU32, {blocks * kBlockWords}}}},
+                      {start.key, start.counter_low, start.counter_high, builder.dim(blocks)})[0];
 }
 
-// The four uint32 of each of the first `count` blocks.
-Block blocks(const Philox& start, const Expr& count) {
-  constexpr int kRounds = 10;
-  constexpr std::array<int64_t, 2> kMultipliers = {0xD2511F53, 0xCD9E8D57};
-  constexpr std::array<int64_t, 2> kKeySteps = {0x9E3779B9, 0xBB67AE85};
-  const Value number = start.key.builder().iota({count}, coordinates_of(Exprs{count})[0]);
-  const Value low = start.counter_low + cast(number, DType::kU64);
-  const Value high = start.counter_high + cast(low < start.counter_low, DType::kU64);
-  Block words = {low_word(low), high_word(low), low_word(high), high_word(high)};
-  std::array<Value, 2> key = {low_word(start.key), high_word(start.key)};
-  for (int round = 0; round < kRounds; ++round) {
-    const Value first = cast(words[0], DType::kU64) * kMultipliers[0];
-    const Value second = cast(words[2], DType::kU64) * kMultipliers[1];
-    words = {high_word(second) ^ words[1] ^ key[0], low_word(second),
-             high_word(first) ^ words[3] ^ key[1], low_word(first)};
-    key = {key[0] + kKeySteps[0], key[1] + kKeySteps[1]};
-  }
-  return words;
+// The first of each pair in a vector, or the second.
+Value of_pairs(Value x, int64_t which) {
+  return slice_at(reshape(x, {floor_div(x.dim(0), 2), 2}), 1, which);
 }
 
-// Fills `shape` with what `convert` makes of each block: two numbers if they are of 64 bits, and
-// otherwise four.
-template <typename Convert>
-Value generate(const Philox& start, const ir::Type& type, const Convert& convert) {
-  const int64_t per_block = size_of(type.dtype) == sizeof(uint64_t) ? 2 : 4;
-  const Expr count = ceil_div(type.count(), per_block);
-  const Value numbers = reshape(stack(convert(blocks(start, count)), 1), {count * per_block});
+// Joins each pair of words. The one numbered `low` becomes the lower half.
+Value joined_words(Value words, int64_t low) {
+  return cast(of_pairs(words, low), DType::kU64) |
+         (cast(of_pairs(words, 1 - low), DType::kU64) << kWordBits);
+}
+
+// The first numbers of a vector.
+Value arranged(Value numbers, const ir::Type& type) {
   return cast(view(numbers, type.shape, {flatten(coordinates_of(type.shape), type.shape)}),
               type.dtype);
 }
 
-// As many random bits as `dtype` has after its point, in float32 or float64.
-Values fractions(const Block& words, DType dtype) {
+// At least `count`, with as many random bits as `dtype` has after its point, in float32 or float64.
+Value fractions(const Philox& start, const Expr& count, DType dtype) {
   if (!is_float(dtype)) fail(format("it would draw numbers of type {}", dtype), "use a float type");
   const auto scaled = [](Value bits, int digits, DType whole, DType real) {
     return cast(cast(bits & ((int64_t{1} << digits) - 1), whole), real) * std::ldexp(1.0, -digits);
   };
   if (dtype == DType::kF64) {
-    return {scaled(from_words(words[1], words[0]), 52, DType::kI64, dtype),
-            scaled(from_words(words[3], words[2]), 52, DType::kI64, dtype)};
+    return scaled(joined_words(words(start, 2 * count), 1), 52, DType::kI64, dtype);
   }
   const int digits = dtype == DType::kF32 ? 23 : dtype == DType::kF16 ? 10 : 7;
-  Values results;
-  for (const Value word : words) results.push_back(scaled(word, digits, DType::kI32, DType::kF32));
-  return results;
+  return scaled(words(start, count), digits, DType::kI32, DType::kF32);
 }
 
 // Half types are rounded from float32.
@@ -79,39 +63,32 @@ DType drawn_type(DType dtype) {
 Philox Philox::from_seeds(Value first, Value second) {
   constexpr int64_t kScramblingKey = 0x02461E293EC8F720;
   ir::Builder& builder = first.builder();
-  const Block mixed = blocks({builder.scalar(DType::kU64, kScramblingKey), cast(first, DType::kU64),
-                              cast(second, DType::kU64)},
-                             1);
-  return {reshape(from_words(mixed[0], mixed[1]), {}), builder.scalar(DType::kU64, 0),
-          reshape(from_words(mixed[2], mixed[3]), {})};
+  const Philox scrambler = {builder.scalar(DType::kU64, kScramblingKey), cast(first, DType::kU64),
+                            cast(second, DType::kU64)};
+  const Value mixed = joined_words(words(scrambler, kBlockWords), 0);
+  return {slice_at(mixed, 0, 0), builder.scalar(DType::kU64, 0), slice_at(mixed, 0, 1)};
 }
 
 Value Philox::uniform(const ir::Type& type) const {
-  return generate(*this, type, [&](const Block& words) { return fractions(words, type.dtype); });
+  return arranged(fractions(*this, type.count(), type.dtype), type);
 }
 
 Value Philox::integers(const ir::Shape& shape, Value low, Value high) const {
-  const DType bits = size_of(low.dtype()) == sizeof(uint64_t) ? DType::kU64 : DType::kU32;
-  const Value drawn = generate(*this, {bits, shape}, [&](const Block& words) {
-    if (bits == DType::kU32) return Values(words.begin(), words.end());
-    return Values{from_words(words[0], words[1]), from_words(words[2], words[3])};
-  });
-  return low + cast(drawn % cast(high - low, bits), low.dtype());
+  const Value bits = size_of(low.dtype()) == sizeof(uint64_t)
+                         ? joined_words(words(*this, 2 * product(shape)), 0)
+                         : words(*this, product(shape));
+  const Value drawn = arranged(bits, {bits.dtype(), shape});
+  return low + cast(drawn % cast(high - low, bits.dtype()), low.dtype());
 }
 
 // The Box-Muller transform.
 Value Philox::normal(const ir::Type& type) const {
   constexpr double kLeastFraction = 1e-7;
-  return generate(*this, type, [&](const Block& words) {
-    Values numbers = fractions(words, drawn_type(type.dtype));
-    for (size_t i = 0; i < numbers.size(); i += 2) {
-      const Value radius = sqrt(log(maximum(numbers[i], kLeastFraction)) * -2);
-      const Value angle = numbers[i + 1] * (2 * std::numbers::pi);
-      numbers[i] = sin(angle) * radius;
-      numbers[i + 1] = cos(angle) * radius;
-    }
-    return numbers;
-  });
+  const Value pairs = fractions(*this, type.count(), drawn_type(type.dtype));
+  const Value radius = sqrt(log(maximum(of_pairs(pairs, 0), kLeastFraction)) * -2);
+  const Value angle = of_pairs(pairs, 1) * (2 * std::numbers::pi);
+  const Value numbers = stack({sin(angle) * radius, cos(angle) * radius}, 1);
+  return arranged(reshape(numbers, {numbers.count()}), type);
 }
 
 // Inverts the distribution function by Newton's method, which unlike rejection takes a fixed time.

@@ -85,8 +85,9 @@ Expr mask_bytes(const Expr& bits) {
 Value dropout_mask(const Philox& series, Value shape, Value keep) {
   const ir::Shape bits = {mask_bytes(product(shape_from(shape))), kByteBits};
   const Value kept = cast(bernoulli(series, bits, nn::as_scalar(keep, "prob")), DType::kI32);
-  const Value weights = shape.builder().ints({1, 2, 4, 8, 16, 32, 64, 128}, DType::kI32);
-  return cast(reduce_sum(kept * weights, {1}), DType::kU8);
+  Value bytes = nn::slice_at(kept, 1, 0);
+  for (int64_t bit = 1; bit < kByteBits; ++bit) bytes = bytes | (nn::slice_at(kept, 1, bit) << bit);
+  return cast(bytes, DType::kU8);
 }
 
 Value apply_mask(Value x, Value mask, Value keep) {
