@@ -22,6 +22,14 @@ Value accumulate(const std::string& routine, Scalar identity, Value x, int64_t a
   return cast(oriented(totals), x.dtype());
 }
 
+ir::Values extremes(const std::string& routine, Value x, int64_t axis, DType position_type) {
+  const Value wide = widen(x);
+  const ir::Values results =
+      x.builder().call({routine, {wide.type(), {position_type, x.shape()}}}, {wide},
+                       {ir::normalize_axis(axis, x.rank()), position_type == DType::kI64 ? 1 : 0});
+  return {cast(results[0], x.dtype()), results[1]};
+}
+
 }  // namespace
 
 Value cumulative_sum(Value x, int64_t axis, Accumulation how) {
@@ -38,12 +46,12 @@ Value cumulative_log_sum_exp(Value x, int64_t axis, Accumulation how) {
               x.dtype());
 }
 
-Value cumulative_max(Value x, int64_t axis) {
-  return accumulate("cumulative_max", Scalar::lowest(x.dtype()), x, axis, {});
+ir::Values cumulative_max(Value x, int64_t axis, DType position_type) {
+  return extremes("cumulative_max", x, axis, position_type);
 }
 
-Value cumulative_min(Value x, int64_t axis) {
-  return accumulate("cumulative_min", Scalar::highest(x.dtype()), x, axis, {});
+ir::Values cumulative_min(Value x, int64_t axis, DType position_type) {
+  return extremes("cumulative_min", x, axis, position_type);
 }
 
 }  // namespace foothill::nn

@@ -87,18 +87,74 @@ Tensors log_sum_exp(const RoutineArguments& arguments) {
   return {result};
 }
 
+// Gives the extremes, and the position of each along the axis: the latest of equal ones. A NaN
+// wins.
+template <typename T, typename Position, bool kLargest>
+void find_extremes(const RoutineArguments& arguments, const Tensors& results) {
+  const Tensor& x = arguments.operands[0];
+  if (x.size() == 0) return;
+  const int64_t axis = arguments.parameters[0];
+  const int64_t length = x.shape()[axis];
+  const int64_t step = element_count(std::span(x.shape()).subspan(axis + 1));
+  const auto wins = [](T next, T best) {
+    return !(kLargest ? precedes(next, best) : precedes(best, next)) &&
+           (best == best || next != next);
+  };
+  const auto scan = [&](int64_t block) {
+    const T* const from = x.elements<T>().data() + block * length * step;
+    T* const values = results[0].elements<T>().data() + block * length * step;
+    Position* const places = results[1].elements<Position>().data() + block * length * step;
+    if (step == 1) {
+      T best = from[0];
+      Position place = 0;
+      for (int64_t i = 0, end = length; i < end; ++i) {
+        if (wins(from[i], best)) {
+          best = from[i];
+          place = static_cast<Position>(i);
+        }
+        values[i] = best;
+        places[i] = place;
+      }
+      return;
+    }
+    std::copy_n(from, step, values);
+    std::fill_n(places, step, 0);
+    for (int64_t row = 1, width = step; row < length; ++row) {
+      for (int64_t i = row * width; i < (row + 1) * width; ++i) {
+        const bool is_new = wins(from[i], values[i - width]);
+        values[i] = is_new ? from[i] : values[i - width];
+        places[i] = is_new ? static_cast<Position>(row) : places[i - width];
+      }
+    }
+  };
+  arguments.workers.for_ranges(x.size() / (length * step), length * step,
+                               [&](int64_t block, int64_t end) {
+                                 for (; block < end; ++block) scan(block);
+                               });
+}
+
+// A second parameter is 1 for int64 positions, and 0 for int32.
+template <bool kLargest>
+Tensors extremes(const RoutineArguments& arguments) {
+  const Tensor& x = arguments.operands[0];
+  const bool is_wide = arguments.parameters[1] != 0;
+  const Tensors results = {Tensor(x.dtype(), x.shape()),
+                           Tensor(is_wide ? DType::kI64 : DType::kI32, x.shape())};
+  visit_combinable(x.dtype(), [&]<typename T>(T) {
+    if (is_wide) return find_extremes<T, int64_t, kLargest>(arguments, results);
+    find_extremes<T, int32_t, kLargest>(arguments, results);
+  });
+  return results;
+}
+
 const Routine kSum("cumulative_sum", [](const RoutineArguments& arguments) {
   return cumulative(Op::kAdd, arguments);
 });
 const Routine kProduct("cumulative_product", [](const RoutineArguments& arguments) {
   return cumulative(Op::kMul, arguments);
 });
-const Routine kMax("cumulative_max", [](const RoutineArguments& arguments) {
-  return cumulative(Op::kMax, arguments);
-});
-const Routine kMin("cumulative_min", [](const RoutineArguments& arguments) {
-  return cumulative(Op::kMin, arguments);
-});
+const Routine kMax("cumulative_max", extremes<true>);
+const Routine kMin("cumulative_min", extremes<false>);
 const Routine kLogSumExp("cumulative_log_sum_exp", log_sum_exp);
 
 }  // namespace

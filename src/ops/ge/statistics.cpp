@@ -212,7 +212,7 @@ void define_running_total(OpList& ops, std::string_view type, std::string_view w
 
 void define_running_extreme(OpList& ops, std::string_view type, std::string_view extreme,
                             std::string_view axis_name, DType position_type,
-                            Value (*accumulate)(Value x, int64_t axis)) {
+                            Values (*accumulate)(Value x, int64_t axis, DType position_type)) {
   define_unary(ops, type, kSelectionOps,
                format("The {} element so far along `{}`, and its latest position as {}.", extreme,
                       axis_name, numpy_name(position_type)),
@@ -222,13 +222,8 @@ void define_running_extreme(OpList& ops, std::string_view type, std::string_view
       .lower([accumulate, position_type](Value x, int64_t axis) {
         // As in PyTorch, a scalar has one axis here.
         const Value row = x.rank() == 0 ? unsqueeze(x, {0}) : x;
-        axis = ir::normalize_axis(axis, row.rank());
-        const Value best = accumulate(row, axis);
-        const Value here = x.builder().iota(row.shape(), coordinates_of(row.shape())[axis]);
-        const Value records =
-            select(equal(row, best) | nn::is_nan(row), cast(here, position_type), 0);
-        return Values{reshape(best, x.shape()),
-                      reshape(nn::cumulative_max(records, axis), x.shape())};
+        const Values results = accumulate(row, axis, position_type);
+        return Values{reshape(results[0], x.shape()), reshape(results[1], x.shape())};
       });
 }
 
