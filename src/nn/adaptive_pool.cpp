@@ -75,6 +75,17 @@ class Binning {
     return totals / cast(builder_.iota(shape, elements), totals.dtype());
   }
 
+  bool are_even() const { return std::ranges::all_of(axes_, &Bins::is_even); }
+
+  // For even bins: [batch, count..., channels] to [batch, size..., channels].
+  Value repeated(Value x) const {
+    Shape shape = x.shape();
+    for (int64_t i = 0; i < rank(); ++i) shape[1 + i] = axes_[i].size;
+    Exprs index = coordinates_of(shape);
+    for (int64_t i = 0; i < rank(); ++i) index[1 + i] = floor_div(index[1 + i], lengths_[i]);
+    return view(x, shape, index);
+  }
+
  private:
   int64_t rank() const { return std::ssize(axes_); }
 
@@ -96,8 +107,9 @@ Value adaptive_average_pool(Value x, const Shape& counts) {
 
 Value adaptive_average_pool_gradient(Value gradient, const Shape& sizes) {
   const Shape counts = spatial_shape(gradient);
-  const Value shares =
-      Binning(gradient.builder(), sizes, counts).per_element(channels_last(widen(gradient)));
+  const Binning bins(gradient.builder(), sizes, counts);
+  const Value shares = bins.per_element(channels_last(widen(gradient)));
+  if (bins.are_even()) return channels_first(cast(bins.repeated(shares), gradient.dtype()));
   // Bin i holds element j just when, pooling the other way, bin j holds element i.
   return channels_first(
       cast(Binning(gradient.builder(), counts, sizes).sums(shares), gradient.dtype()));

@@ -135,6 +135,24 @@ Value max_pool_gradient(Value gradient, Value choices, const Shape& shape, const
   return channels_first(cast(overlap_add(windows, axes), gradient.dtype()));
 }
 
+Value scatter_to_choices(Value gradient, Value choices, const Shape& shape, const Shape& kernel,
+                         const Window& window) {
+  ir::Builder& builder = gradient.builder();
+  const Shape sizes(shape.begin() + 2, shape.end());
+  const Shape counts = each(place_windows(builder, sizes, kernel, window), &WindowAxis::count);
+  const auto by_channel = [&](Value x, std::string_view name) {
+    return reshape(with_shape(x, joined({{shape[0], shape[1]}, counts}), name),
+                   {shape[0], shape[1], product(counts)});
+  };
+  Value terms = by_channel(gradient, "the gradient");
+  choices = by_channel(choices, "the tensor of positions");
+  const Value zeros = builder.full(terms.dtype(), {shape[0], shape[1], product(sizes)}, 0);
+  // A window of nothing but padding has the choice -1, and adds nothing to the last element.
+  terms = select(choices < 0, 0, terms);
+  return reshape(scatter_elements(zeros, choices, terms, 2, ir::Op::kAdd, Negative::kCountsFromEnd),
+                 shape);
+}
+
 Value max_unpool(Value x, Value positions, const Shape& shape) {
   x = with_shape(x, positions.shape(), "the input");
   const Value zeros = x.builder().full(x.dtype(), {product(shape)}, 0);

@@ -19,6 +19,10 @@ ir::Value max_pool_choices(ir::Value x, const ir::Shape& kernel, const Window& w
 // For an image of `shape`. Each window's gradient goes to its choice, if that is in the window.
 ir::Value max_pool_gradient(ir::Value gradient, ir::Value choices, const ir::Shape& shape,
                             const ir::Shape& kernel, const Window& window);
+// The same by scattering, which is quicker for channels-first data but fuses with nothing. A choice
+// may be anywhere in its channel.
+ir::Value scatter_to_choices(ir::Value gradient, ir::Value choices, const ir::Shape& shape,
+                             const ir::Shape& kernel, const Window& window);
 
 // Of the spatial axes. Batch and channels come first in both.
 enum class StorageOrder : uint8_t { kRowMajor, kColumnMajor };

@@ -75,7 +75,7 @@ void define_pytorch_forms(OpList& ops) {
                 const Ints& strides, const Ints& pads, int64_t dtype, const Ints& dilation,
                 bool ceil_mode) {
         return pytorch_window(context, ksize, strides, pads, dilation, ceil_mode)
-            .maximum_gradient(x, gradient, cast(argmax, numbered_index_type(dtype, "dtype")));
+            .scattered_gradient(x, gradient, cast(argmax, numbered_index_type(dtype, "dtype")));
       });
   with_kernel(define_unary(ops, "MaxPool3DWithArgmaxV2", kPoolingOps,
                            "MaxPoolWithArgmaxV1 in three dimensions. Each list has three entries.",

@@ -42,6 +42,13 @@ Value PoolWindow::maximum_gradient(Value x, Value gradient, Value choices) const
                                              window_));
 }
 
+Value PoolWindow::scattered_gradient(Value x, Value gradient, Value choices) const {
+  const ir::Shape shape = layout_.read(x, "x").shape();
+  return layout_.write(nn::scatter_to_choices(layout_.read(gradient, "the gradient"),
+                                              layout_.read(choices, "argmax"), shape, kernel(shape),
+                                              window_));
+}
+
 Value PoolWindow::average(Value x, const nn::Divisor& divisor) const {
   x = layout_.read(x, "x");
   return layout_.write(is_global_ && divisor.fixed == 0

@@ -33,6 +33,8 @@ class PoolWindow {
   // Where in its flattened channel each maximum is.
   Value choices(Value x) const;
   Value maximum_gradient(Value x, Value gradient, Value choices) const;
+  // The same, for choices that the user gives.
+  Value scattered_gradient(Value x, Value gradient, Value choices) const;
 
   Value average(Value x, const nn::Divisor& divisor) const;
   Value average_gradient(Value shape, Value gradient, const nn::Divisor& divisor) const;
