@@ -24,7 +24,8 @@ endfunction()
 foothill_objects(foothill_front support symbolic ir nn graph ops)
 include(cmake/ModelSchema.cmake)
 # These hold hot loops that are not generated, and GCC vectorises few loops at -O2.
-set(hot_routines bags cumulative nonzero radix_sort scatter searching sort_keys sorting)
+set(hot_routines bags cumulative fourier nonzero radix_sort random scatter searching sort_keys
+  sorting linear_algebra/reflections linear_algebra/rotations linear_algebra/triangles)
 list(TRANSFORM hot_routines REPLACE "(.+)" "src/ir/routines/\\1.cpp")
 set_source_files_properties(${hot_routines} src/ir/routine.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -10,7 +10,7 @@ PIP_FLAGS ?=
 
 BUILD_PACKAGES := g++ cmake ninja-build ccache lld python3-venv python3-dev llvm-19-dev \
   libzstd-dev zlib1g-dev libzip-dev libsleef-dev libfmt-dev libprotozero-dev libflatbuffers-dev \
-  flatbuffers-compiler libxxhash-dev nlohmann-json3-dev libcli11-dev libeigen3-dev libkissfft-dev
+  flatbuffers-compiler libxxhash-dev nlohmann-json3-dev libcli11-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev pkg-config
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 

@@ -16,22 +16,55 @@ Expr positive_size(ir::Builder& builder, const Expr& size, std::string_view what
   return checked_size(builder, size, what);
 }
 
-// The signal as complex float64, with `length` elements along the axis before the last. A half
-// spectrum is completed with its mirror image.
-Value complete_signal(Value x, const Expr& length, bool is_half_spectrum) {
+// x cut or padded with zeros to `length` along `axis`, with `parts` along the last.
+Value resized(Value x, int64_t axis, const Expr& length, const Expr& parts) {
+  Shape shape = x.shape();
+  shape[axis] = length;
+  shape.back() = parts;
+  if (shape == x.shape()) return x;
+  return padded_view(x, shape, coordinates_of(shape), x.builder().scalar(x.dtype(), 0));
+}
+
+// Half a spectrum, completed with its mirror image.
+Value mirrored(Value x, int64_t axis, const Expr& length) {
   ir::Builder& builder = x.builder();
   Shape shape = x.shape();
-  const size_t time = shape.size() - 2;
-  shape[time] = length;
+  shape[axis] = length;
   shape.back() = 2;
   const Exprs at = coordinates_of(shape);
   Exprs index = at;
-  if (is_half_spectrum) index[time] = min(at[time], length - at[time]);
-  const Value signal =
-      padded_view(cast(x, DType::kF64), shape, index, builder.scalar(DType::kF64, 0));
-  if (!is_half_spectrum) return signal;
-  const Value is_conjugated = builder.iota(shape, is_less(length, 2 * at[time]) * at.back());
+  index[axis] = min(at[axis], length - at[axis]);
+  const Value signal = padded_view(x, shape, index, builder.scalar(x.dtype(), 0));
+  const Value is_conjugated = builder.iota(shape, is_less(length, 2 * at[axis]) * at.back());
   return select(cast(is_conjugated, DType::kBool), -signal, signal);
+}
+
+Value complex_transform(Value x, int64_t axis, const Expr& length, Transform transform) {
+  const Value signal = transform.inverse && transform.one_sided ? mirrored(x, axis, length)
+                                                                : resized(x, axis, length, 2);
+  const Value result = x.builder().call({"fourier", {signal.type()}}, {signal},
+                                        {axis, transform.inverse ? 1 : 0, 0})[0];
+  if (!transform.one_sided) return result;
+  return transform.inverse ? slice(result, -1, 0, 1)
+                           : slice(result, axis, 0, floor_div(length, 2) + 1);
+}
+
+// To or from a real signal of `pairs` pairs of samples, at half the cost.
+Value real_transform(Value x, int64_t axis, const Expr& pairs, bool inverse) {
+  const int64_t time = x.rank() - 2;
+  x = move_axis(x, axis, time);
+  const auto with_points = [&](const Expr& count, const Expr& parts) {
+    Shape shape = x.shape();
+    shape[time] = count;
+    shape.back() = parts;
+    return shape;
+  };
+  const Value operand = inverse ? resized(x, time, pairs + 1, 2)
+                                : reshape(resized(x, time, 2 * pairs, 1), with_points(pairs, 2));
+  const ir::Type type = {x.dtype(), with_points(inverse ? pairs : pairs + 1, 2)};
+  const Value result =
+      x.builder().call({"fourier", {type}}, {operand}, {time, inverse ? 1 : 0, 1})[0];
+  return move_axis(inverse ? reshape(result, with_points(2 * pairs, 1)) : result, time, axis);
 }
 
 }  // namespace
@@ -51,15 +84,11 @@ Value fourier(Value x, int64_t axis, std::optional<Expr> length, Transform trans
   const Expr natural = is_half_spectrum ? 2 * (x.dim(axis) - 1) : x.dim(axis);
   const Expr count = positive_size(builder, length.value_or(natural), "the transform's length");
 
-  const Value signal = complete_signal(move_axis(x, axis, -2), count, is_half_spectrum);
-  Value result =
-      builder.call({"fourier", {signal.type()}}, {signal}, {transform.inverse ? 1 : 0})[0];
-  if (transform.one_sided) {
-    result =
-        transform.inverse ? slice(result, -1, 0, 1) : slice(result, -2, 0, floor_div(count, 2) + 1);
-  }
-  if (transform.inverse) result = result / cast(builder.dim(count), DType::kF64);
-  return cast(move_axis(result, -2, axis), x.dtype());
+  const bool is_real = transform.one_sided && (transform.inverse || x.dim(-1) == 1);
+  const std::optional<Expr> pairs = exact_div(count, 2);
+  return cast(is_real && pairs ? real_transform(widen(x), axis, *pairs, transform.inverse)
+                               : complex_transform(widen(x), axis, count, transform),
+              x.dtype());
 }
 
 Value signal_frames(Value x, const Expr& step, const Expr& frame_length) {
@@ -91,7 +120,7 @@ Value short_time_fourier(Value x, const Expr& step, const Expr& frame_length,
     });
     frames = frames * cast(reshape(*window, {length, 1}), frames.dtype());
   }
-  return cast(fourier(frames, 2, length, {.one_sided = one_sided}), x.dtype());
+  return cast(fourier(cast(frames, DType::kF64), 2, length, {.one_sided = one_sided}), x.dtype());
 }
 
 Value mel_weights(const Expr& bands, const Expr& length, Value sample_rate, Value lowest_hertz,

@@ -15,13 +15,13 @@ struct Transform {
 };
 
 // The discrete Fourier transform along `axis`, of x cut or padded with zeros to `length`. The
-// inverse divides by the length. It is computed in float64.
+// inverse divides by the length. Half types are computed in float32.
 ir::Value fourier(ir::Value x, int64_t axis, std::optional<Expr> length, Transform transform);
 
 // From [batch, samples, ...] to [batch, frames, frame_length, ...].
 ir::Value signal_frames(ir::Value x, const Expr& step, const Expr& frame_length);
 
-// From [batch, samples, 1 or 2] to [batch, frames, frequencies, 2].
+// From [batch, samples, 1 or 2] to [batch, frames, frequencies, 2], computed in float64.
 ir::Value short_time_fourier(ir::Value x, const Expr& step, const Expr& frame_length,
                              std::optional<ir::Value> window, bool one_sided);
 

@@ -1,106 +1,185 @@
 // The discrete Fourier transform.
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <complex>
-#include <kissfft/kissfft.hh>
 #include <memory>
-#include <numbers>
+#include <type_traits>
 
 #include "ir/routine.h"
+#include "ir/routines/fourier_plan.h"
 
 namespace foothill::ir {
 namespace {
 
-using Complex = std::complex<double>;
+constexpr int64_t kVectorBytes = 64;
+// Longer plans are not kept, and longer signals are not put in lanes: both take too much memory.
+constexpr int64_t kLongestShort = int64_t{1} << 16;
 
-// KissFFT takes time in step with the length times its prime factors.
-bool has_large_factor(int64_t length) {
-  constexpr int64_t kLargestDirect = 31;
-  for (int64_t factor = 2; factor <= kLargestDirect; ++factor) {
-    while (length % factor == 0) length /= factor;
-  }
-  return length > 1;
-}
-
-// A length with a large factor becomes a convolution with a chirp, by Bluestein's method. A plan
-// holds scratch memory, so it serves one thread.
-class Plan {
- public:
-  Plan(int64_t length, bool inverse)
-      : length_(length),
-        inverse_(inverse),
-        padded_(has_large_factor(length) ? std::bit_ceil<size_t>(2 * length - 1) : 0),
-        kiss_(padded_.empty() ? length : padded_.size(), inverse) {
-    if (padded_.empty()) return;
-    const double step = (inverse ? 1 : -1) * std::numbers::pi / static_cast<double>(length);
-    for (int64_t k = 0, square = 0; k < length; square = (square + 2 * k++ + 1) % (2 * length)) {
-      chirp_.push_back(std::polar(1.0, step * static_cast<double>(square)));
-      padded_[k] = padded_[(padded_.size() - k) % padded_.size()] =
-          std::conj(chirp_[k]) / static_cast<double>(padded_.size());
-    }
-    filter_.resize(padded_.size());
-    spectrum_.resize(padded_.size());
-    kiss_.transform(padded_.data(), filter_.data());
-  }
-
-  bool is_for(int64_t length, bool inverse) const {
-    return length == length_ && inverse == inverse_;
-  }
-
-  void transform(const Complex* from, Complex* to) {
-    if (padded_.empty()) return kiss_.transform(from, to);
-    std::ranges::fill(padded_, 0);
-    for (int64_t k = 0; k < length_; ++k) padded_[k] = from[k] * chirp_[k];
-    kiss_.transform(padded_.data(), spectrum_.data());
-    // Between two conjugations, a transform runs the other way.
-    for (size_t k = 0; k < filter_.size(); ++k) spectrum_[k] = std::conj(spectrum_[k] * filter_[k]);
-    kiss_.transform(spectrum_.data(), padded_.data());
-    for (int64_t k = 0; k < length_; ++k) to[k] = std::conj(padded_[k]) * chirp_[k];
-  }
-
- private:
-  int64_t length_;
-  bool inverse_;
-  std::vector<Complex> padded_;
-  kissfft<double> kiss_;
-  std::vector<Complex> chirp_;
-  std::vector<Complex> filter_;
-  std::vector<Complex> spectrum_;
+template <typename T>
+struct Tables {
+  int64_t length;
+  bool is_real;
+  FourierPlan<T> plan;
+  std::vector<Point<T>> half_turn;  // For a real signal.
 };
 
 // Making a plan costs more than using it, so each thread keeps its last few short ones.
-std::shared_ptr<Plan> plan_for(int64_t length, bool inverse) {
+template <typename T>
+std::shared_ptr<const Tables<T>> tables_for(int64_t length, bool is_real) {
   constexpr size_t kMostKept = 4;
-  constexpr int64_t kLongestKept = int64_t{1} << 16;
-  thread_local std::vector<std::shared_ptr<Plan>> kept;
-  for (const auto& plan : kept) {
-    if (plan->is_for(length, inverse)) return plan;
+  thread_local std::vector<std::shared_ptr<const Tables<T>>> kept;
+  for (const auto& tables : kept) {
+    if (tables->length == length && tables->is_real == is_real) return tables;
   }
-  auto plan = std::make_shared<Plan>(length, inverse);
-  if (length > kLongestKept) return plan;
+  auto tables = std::make_shared<Tables<T>>(Tables<T>{length, is_real, FourierPlan<T>(length), {}});
+  for (int64_t k = 0; is_real && k <= length; ++k) {
+    tables->half_turn.push_back(root_of_unity<T>(k, 2 * length).times_minus_i());
+  }
+  if (length > kLongestShort) return tables;
   if (kept.size() == kMostKept) kept.erase(kept.begin());
-  return kept.emplace_back(std::move(plan));
+  return kept.emplace_back(std::move(tables));
 }
 
-// (x[..., n, 2]) in float64, with "inverse" as the parameter. The result is not scaled.
-Tensors fourier(const RoutineArguments& arguments) {
-  const Tensor& x = arguments.operands[0];
-  const Tensor result(DType::kF64, x.shape());
-  if (x.size() == 0) return {result};
-  const int64_t length = x.shape()[x.shape().size() - 2];
-  const auto* from = reinterpret_cast<const Complex*>(x.data());
-  auto* to = reinterpret_cast<Complex*>(result.data());
-  const int64_t cost = length * std::bit_width<uint64_t>(length);
-  arguments.workers.for_ranges(x.size() / 2 / length, cost, [&](int64_t begin, int64_t end) {
-    const std::shared_ptr<Plan> plan = plan_for(length, arguments.parameters[0] != 0);
-    for (int64_t row = begin; row < end; ++row) {
-      plan->transform(from + row * length, to + row * length);
+// The operand is x[..., 2], and the parameters are the axis, "inverse" and "real". The inverse
+// divides by the length. A real signal of 2n samples is given or returned as n pairs, and its
+// spectrum has n + 1 frequencies.
+template <typename T>
+class Fourier {
+ public:
+  explicit Fourier(const RoutineArguments& arguments)
+      : x_(arguments.operands[0]),
+        axis_(arguments.parameters[0]),
+        is_inverse_(arguments.parameters[1] != 0),
+        is_real_(arguments.parameters[2] != 0),
+        given_(x_.shape()[axis_]),
+        length_(is_real_ && is_inverse_ ? given_ - 1 : given_),
+        returned_(is_real_ && !is_inverse_ ? length_ + 1 : length_),
+        step_(element_count(std::span(x_.shape()).subspan(axis_ + 1)) / 2) {
+    Ints shape = x_.shape();
+    shape[axis_] = returned_;
+    result_ = Tensor(x_.dtype(), shape);
+  }
+
+  Tensor run(const Workers& workers) {
+    if (x_.size() == 0) return result_;
+    tables_ = tables_for<T>(length_, is_real_);
+    const int64_t signals = x_.size() / 2 / given_;
+    const int64_t cost = length_ * std::bit_width<uint64_t>(length_);
+    if (signals < kLanes / 4 || length_ > kLongestShort) {
+      workers.for_ranges(signals, cost,
+                         [this](int64_t begin, int64_t end) { transform<T>(begin, end); });
+      return result_;
     }
-  });
-  return {result};
-}
+    workers.for_ranges((signals + kLanes - 1) / kLanes, cost * kLanes,
+                       [&](int64_t begin, int64_t end) {
+                         transform<Vector>(begin * kLanes, std::min(end * kLanes, signals));
+                       });
+    return result_;
+  }
 
-const Routine kFourier("fourier", fourier);
+ private:
+  static constexpr int64_t kLanes = kVectorBytes / sizeof(T);
+  using Vector [[gnu::vector_size(kVectorBytes)]] = T;
+
+  template <typename Part>
+  void transform(int64_t begin, int64_t end) const {
+    constexpr int64_t kWidth = sizeof(Part) / sizeof(T);
+    const int64_t size = tables_->plan.size() + 1;
+    const Bytes scratch = allocate_bytes(2 * size * sizeof(Point<Part>));
+    auto* points = reinterpret_cast<Point<Part>*>(scratch.get());
+    Point<Part>* spare = points + size;
+    for (int64_t first = begin; first < end; first += kWidth) {
+      const int64_t lanes = std::min(kWidth, end - first);
+      if (lanes < kWidth) std::fill_n(points, given_, Point<Part>{});
+      load<kWidth>(first, lanes, reinterpret_cast<T*>(points));
+      if (is_real_ && is_inverse_) {
+        points[0].imag = points[length_].imag = Part{};
+        untangle(points, spare);
+      }
+      tables_->plan.transform(points, spare);
+      if (is_real_ && !is_inverse_) {
+        points[length_] = points[0];
+        untangle(points, spare);
+      }
+      store<kWidth>(first, lanes, reinterpret_cast<const T*>(points));
+    }
+  }
+
+  // Between the spectrum of a real signal, and that of its pairs taken as complex numbers. It
+  // doubles the result.
+  template <typename Part>
+  void untangle(Point<Part>*& points, Point<Part>*& spare) const {
+    on_lanes<Part>([from = points, to = spare, n = length_, turn = tables_->half_turn.data()] {
+      for (int64_t k = 0; k <= n; ++k) {
+        const Point<Part> mirrored = from[n - k].conjugate();
+        to[k] = (from[k] + mirrored) + (from[k] - mirrored) * turn[k];
+      }
+    });
+    std::swap(points, spare);
+  }
+
+  // Calls `move(place in the tensor, place in the points)` for each real part. It finishes with a
+  // cache line of one signal before the next, since theirs may compete for the same place.
+  template <int64_t kWidth, typename Move>
+  void for_each_point(int64_t first, int64_t lanes, int64_t count, Move move) const {
+    constexpr int64_t kRun = 8;
+    const int64_t step = step_;
+    std::array<int64_t, kWidth> starts;
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      starts[lane] = (first + lane) / step * count * step + (first + lane) % step;
+    }
+    const auto move_run = [&](int64_t k, auto size) {
+      for (int64_t lane = 0; lane < lanes; ++lane) {
+        for (int64_t i = 0; i < size; ++i) {
+          move(2 * (starts[lane] + (k + i) * step), 2 * (k + i) * kWidth + lane);
+        }
+      }
+    };
+    int64_t k = 0;
+    for (; k + kRun <= count; k += kRun) move_run(k, std::integral_constant<int64_t, kRun>());
+    move_run(k, count - k);
+  }
+
+  // An inverse is a forward transform between two conjugations.
+  template <int64_t kWidth>
+  void load(int64_t first, int64_t lanes, T* points) const {
+    const T* const from = x_.elements<T>().data();
+    const T sign = is_inverse_ ? -1 : 1;
+    for_each_point<kWidth>(first, lanes, given_, [=](int64_t element, int64_t point) {
+      points[point] = from[element];
+      points[point + kWidth] = from[element + 1] * sign;
+    });
+  }
+
+  template <int64_t kWidth>
+  void store(int64_t first, int64_t lanes, const T* points) const {
+    T* const to = result_.elements<T>().data();
+    const T scale = 1 / static_cast<T>((is_inverse_ ? length_ : 1) * (is_real_ ? 2 : 1));
+    const T signed_scale = is_inverse_ ? -scale : scale;
+    for_each_point<kWidth>(first, lanes, returned_, [=](int64_t element, int64_t point) {
+      to[element] = points[point] * scale;
+      to[element + 1] = points[point + kWidth] * signed_scale;
+    });
+  }
+
+  const Tensor& x_;
+  int64_t axis_;
+  bool is_inverse_;
+  bool is_real_;
+  // Numbers of points: in the operand, in the transform, and in the result.
+  int64_t given_;
+  int64_t length_;
+  int64_t returned_;
+  int64_t step_;
+  Tensor result_;
+  std::shared_ptr<const Tables<T>> tables_;
+};
+
+const Routine kFourier("fourier", [](const RoutineArguments& arguments) {
+  const bool is_double = arguments.operands[0].dtype() == DType::kF64;
+  return Tensors{is_double ? Fourier<double>(arguments).run(arguments.workers)
+                           : Fourier<float>(arguments).run(arguments.workers)};
+});
 
 }  // namespace
 }  // namespace foothill::ir

@@ -19,7 +19,7 @@ Value as_signal(Value x) { return is_complex(x.dtype()) ? to_pairs(x) : unsqueez
 template <int kAxes, bool kInverse>
 Value transform(Value x) {
   ir::normalize_axis(-kAxes, x.rank());
-  Value signal = to_pairs(cast(x, DType::kC128));
+  Value signal = to_pairs(widen(x));
   for (int64_t axis = x.rank() - kAxes; axis < x.rank(); ++axis) {
     signal = nn::fourier(signal, axis, std::nullopt, {.inverse = kInverse});
   }
@@ -57,7 +57,8 @@ Value short_time_transform(Value x, std::optional<Value> window, int64_t hop_len
   const Value weights =
       centred_window(x.builder(), window, win_length != 0 ? win_length : n_fft, n_fft);
   const bool is_real = !is_complex(x.dtype()) && !is_complex(weights.dtype());
-  const DType wide = is_real ? DType::kF64 : DType::kC128;
+  const DType part = real_type(widen(x).dtype());
+  const DType wide = is_real ? part : complex_type(part);
   const Value rows = cast(x.rank() == 1 ? unsqueeze(x, {0}) : x, wide);
   const Value frames = nn::signal_frames(rows, hop_length != 0 ? hop_length : n_fft / 4, n_fft);
   Value spectra = nn::fourier(as_signal(frames * cast(weights, wide)), 2, n_fft,

@@ -6,9 +6,10 @@
 namespace foothill::onnx {
 namespace {
 
+// The standard's examples allow less error than float32 arithmetic makes.
 Value dft(Value x, OptionalValue length, bool inverse, bool one_sided, int64_t axis) {
-  return nn::fourier(x, axis, length ? std::optional(as_size(*length, "dft_length")) : std::nullopt,
-                     {inverse, one_sided});
+  const auto size = length ? std::optional(as_size(*length, "dft_length")) : std::nullopt;
+  return cast(nn::fourier(cast(x, DType::kF64), axis, size, {inverse, one_sided}), x.dtype());
 }
 
 Value stft(Value signal, Value step, OptionalValue window, OptionalValue length, bool one_sided) {

@@ -1,12 +1,25 @@
 // LU and Cholesky decompositions, and the determinants and solutions that come from them.
-#include <Eigen/Cholesky>
-#include <Eigen/LU>
 #include <cmath>
+#include <vector>
 
 #include "ir/routines/linear_algebra/matrices.h"
+#include "ir/routines/linear_algebra/triangles.h"
 
 namespace foothill::ir {
 namespace {
+
+template <typename T>
+Block<T> copy_into(T* data, Block<T> from) {
+  std::copy_n(from.data, from.rows * from.columns, data);
+  return {data, from.rows, from.columns, from.columns};
+}
+
+template <typename T>
+struct Factors {
+  Block<T> triangles;
+  std::span<const int64_t> order;
+  double sign;
+};
 
 // Calls `use(index, factors)` for each matrix of the first operand.
 template <typename T, typename Use>
@@ -14,15 +27,20 @@ void for_each_lu(const RoutineArguments& arguments, Use use) {
   const Tensor& x = arguments.operands[0];
   if (x.size() == 0) return;
   for_matrices(arguments, [&](int64_t begin, int64_t end) {
-    Eigen::PartialPivLU<Matrix<T>> factors(rows_of(x));
-    for (int64_t i = begin; i < end; ++i) use(i, factors.compute(matrix_at<T>(x, i)));
+    const Tensor scratch(x.dtype(), {rows_of(x), rows_of(x)});
+    Ints order(rows_of(x));
+    for (int64_t i = begin; i < end; ++i) {
+      const Block<T> triangles = copy_into(scratch.elements<T>().data(), block_at<T>(x, i));
+      const double sign = factor_lu(triangles, order);
+      use(i, Factors<T>{triangles, order, sign});
+    }
   });
 }
 
-template <typename Triangle>
-void require_invertible(const Triangle& triangle, int64_t index) {
-  for (int64_t k = 0; k < triangle.rows(); ++k) {
-    if (triangle(k, k) != 0.0) continue;
+template <typename T>
+void require_invertible(Block<T> triangle, int64_t index) {
+  for (int64_t k = 0; k < triangle.rows; ++k) {
+    if (triangle[k][k] != 0.0) continue;
     fail(format("matrix {} is singular", index),
          "make it invertible, or find a least-squares solution instead");
   }
@@ -34,11 +52,9 @@ Tensors lu(const RoutineArguments& arguments) {
   const Tensor& x = arguments.operands[0];
   const Tensor triangles(x.dtype(), x.shape());
   const Tensor order = batch_like(x, DType::kI64, {rows_of(x)});
-  for_each_lu<T>(arguments, [&](int64_t i, const auto& factors) {
-    matrix_at<T>(triangles, i) = factors.matrixLU();
-    for (int64_t row = 0; row < rows_of(x); ++row) {
-      vector_at<int64_t>(order, i)[factors.permutationP().indices()[row]] = row;
-    }
+  for_each_lu<T>(arguments, [&](int64_t i, const Factors<T>& factors) {
+    copy_into(block_at<T>(triangles, i).data, factors.triangles);
+    std::ranges::copy(factors.order, order.elements<int64_t>().begin() + i * rows_of(x));
   });
   return {triangles, order};
 }
@@ -48,8 +64,10 @@ Tensors determinant(const RoutineArguments& arguments) {
   const Tensor& x = arguments.operands[0];
   const Tensor result = batch_like(x, x.dtype(), {});
   std::ranges::fill(result.elements<T>(), 1);
-  for_each_lu<T>(arguments, [&](int64_t i, const auto& factors) {
-    result.elements<T>()[i] = factors.determinant();
+  for_each_lu<T>(arguments, [&](int64_t i, const Factors<T>& factors) {
+    T product = factors.sign;
+    for (int64_t k = 0; k < rows_of(x); ++k) product *= factors.triangles[k][k];
+    result.elements<T>()[i] = product;
   });
   return {result};
 }
@@ -62,10 +80,10 @@ Tensors log_determinant(const RoutineArguments& arguments) {
   const Tensor logarithms = batch_like(x, DType::kF64, {});
   std::ranges::fill(signs.elements<T>(), 1);
   std::ranges::fill(logarithms.elements<double>(), 0);
-  for_each_lu<T>(arguments, [&](int64_t i, const auto& factors) {
-    T sign = static_cast<double>(factors.permutationP().determinant());
+  for_each_lu<T>(arguments, [&](int64_t i, const Factors<T>& factors) {
+    T sign = factors.sign;
     for (int64_t k = 0; k < rows_of(x); ++k) {
-      const T pivot = factors.matrixLU()(k, k);
+      const T pivot = factors.triangles[k][k];
       const double size = std::abs(pivot);
       sign = size == 0 ? T(0) : sign * (pivot / size);
       logarithms.elements<double>()[i] += std::log(size);
@@ -80,11 +98,16 @@ template <typename T>
 Tensors solve(const RoutineArguments& arguments) {
   const Tensor& right = arguments.operands[1];
   const Tensor result(right.dtype(), right.shape());
-  for_each_lu<T>(arguments, [&](int64_t i, const auto& factors) {
-    require_invertible(factors.matrixLU(), i);
+  for_each_lu<T>(arguments, [&](int64_t i, const Factors<T>& factors) {
+    require_invertible(factors.triangles, i);
     if (right.size() == 0) return;
-    const Matrix<T> solution = factors.solve(matrix_at<T>(right, i));
-    matrix_at<T>(result, i) = solution;
+    const Block<T> given = block_at<T>(right, i);
+    const Block<T> solution = block_at<T>(result, i);
+    for (int64_t row = 0; row < given.rows; ++row) {
+      std::copy_n(given[factors.order[row]], given.columns, solution[row]);
+    }
+    substitute(factors.triangles, Triangle::kLowerWithOnes, solution);
+    substitute(factors.triangles, Triangle::kUpper, solution);
   });
   return {result};
 }
@@ -96,18 +119,11 @@ Tensors solve_triangular(const RoutineArguments& arguments) {
   const Tensor result(right.dtype(), right.shape());
   if (right.size() == 0) return {result};
   for_matrices(arguments, [&](int64_t begin, int64_t end) {
-    Matrix<T> matrix;
-    Matrix<T> solution;
     for (int64_t i = begin; i < end; ++i) {
-      matrix = matrix_at<T>(arguments.operands[0], i);
-      solution = matrix_at<T>(right, i);
+      const Block<T> matrix = block_at<T>(arguments.operands[0], i);
       require_invertible(matrix, i);
-      if (arguments.parameters[0] != 0) {
-        matrix.template triangularView<Eigen::Lower>().solveInPlace(solution);
-      } else {
-        matrix.template triangularView<Eigen::Upper>().solveInPlace(solution);
-      }
-      matrix_at<T>(result, i) = solution;
+      substitute(matrix, arguments.parameters[0] != 0 ? Triangle::kLower : Triangle::kUpper,
+                 copy_into(block_at<T>(result, i).data, block_at<T>(right, i)));
     }
   });
   return {result};
@@ -120,13 +136,15 @@ Tensors cholesky(const RoutineArguments& arguments) {
   const Tensor result(x.dtype(), x.shape());
   if (x.size() == 0) return {result};
   for_matrices(arguments, [&](int64_t begin, int64_t end) {
-    Eigen::LLT<Matrix<T>> factors(rows_of(x));
     for (int64_t i = begin; i < end; ++i) {
-      if (factors.compute(matrix_at<T>(x, i)).info() != Eigen::Success) {
+      const Block<T> factor = copy_into(block_at<T>(result, i).data, block_at<T>(x, i));
+      if (!factor_cholesky(factor)) {
         fail(format("matrix {} is not positive definite", i),
              "check its lower triangle, or add a little to its diagonal");
       }
-      matrix_at<T>(result, i) = factors.matrixL();
+      for (int64_t row = 0; row < factor.rows; ++row) {
+        std::fill(factor[row] + row + 1, factor[row] + factor.columns, 0);
+      }
     }
   });
   return {result};

@@ -1,21 +1,14 @@
-// What the routines over Eigen share. They take batches of float64 or complex128 matrices, and
+// What the routines on matrices share. They take batches of float64 or complex128 matrices, and
 // nn/linear_algebra.cpp has checked the shapes.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
-#include <complex>
 #include <functional>
-#include <limits>
 
 #include "ir/routine.h"
+#include "ir/routines/linear_algebra/block.h"
 
 namespace foothill::ir {
-
-using Complex = std::complex<double>;
-
-template <typename T>
-using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 
 inline int64_t rows_of(const Tensor& x) { return x.shape()[x.shape().size() - 2]; }
 inline int64_t columns_of(const Tensor& x) { return x.shape().back(); }
@@ -28,19 +21,10 @@ inline Tensor batch_like(const Tensor& x, DType dtype, const Ints& sizes) {
 }
 
 template <typename T>
-auto matrix_at(const Tensor& x, int64_t index) {
-  using RowMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  return Eigen::Map<RowMajor>(x.elements<T>().data() + index * rows_of(x) * columns_of(x),
-                              rows_of(x), columns_of(x));
+Block<T> block_at(const Tensor& x, int64_t index) {
+  const int64_t columns = columns_of(x);
+  return {x.elements<T>().data() + index * rows_of(x) * columns, rows_of(x), columns, columns};
 }
-
-template <typename T>
-auto vector_at(const Tensor& x, int64_t index) {
-  return Eigen::Map<Eigen::Vector<T, Eigen::Dynamic>>(
-      x.elements<T>().data() + index * columns_of(x), columns_of(x));
-}
-
-inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 
 // Shares the matrices of the first operand among the threads. `body` gets a range of them, so that
 // one decomposition's memory serves for many.
