@@ -33,13 +33,14 @@ Ints memory_order(Value value) {
   return order;
 }
 
+bool is_broadcast(Value x) { return x.op() == Op::kView && !broadcast_axes(x.node()).empty(); }
+
 // The order that all the large operands agree on, unless that is the plain one.
 std::optional<Ints> common_order(Rewriter& rewriter, const Node& node) {
   std::optional<Ints> order;
   for (size_t i = 0; i < node.operands.size(); ++i) {
     const Value operand = rewriter.operand(node, i);
-    const bool is_broadcast = operand.op() == Op::kView && !broadcast_axes(operand.node()).empty();
-    if (is_broadcast || rewriter.is_constant(operand)) continue;
+    if (is_broadcast(operand) || rewriter.is_constant(operand)) continue;
     Ints own = memory_order(operand);
     if (std::ranges::is_sorted(own) || (order && own != *order)) return std::nullopt;
     order = std::move(own);
@@ -69,6 +70,8 @@ Ints contiguous_axes(Rewriter& rewriter, Value value, int depth) {
   if (is_elementwise(node.op) && depth > 0) {
     for (size_t i = 0; i < node.operands.size() && axes.empty(); ++i) {
       const Value operand = rewriter.operand(node, i);
+      // A mask that is repeated holds few elements, so it matters little how it is read.
+      if (node.op == Op::kSelect && i == 0 && is_broadcast(operand)) continue;
       if (!rewriter.is_constant(operand)) axes = contiguous_axes(rewriter, operand, depth - 1);
     }
   } else if (reindexes(node) && depth > 0) {
