@@ -150,7 +150,9 @@ Value weighted(Value x, Value weight) {
   return select(equal(weight, 0), 0, x * cast(weight, x.dtype()));
 }
 
-Value weighted_taps(Value images, const std::vector<Taps>& taps, std::optional<Value> batch) {
+namespace {
+
+Value values_at_taps(Value images, const std::vector<Taps>& taps, std::optional<Value> batch) {
   const int64_t rank = std::ssize(taps);
   auto [indices, weight] = joint_taps(taps);
   Ints axes = ir::axis_range(1, 1 + rank);
@@ -163,7 +165,14 @@ Value weighted_taps(Value images, const std::vector<Taps>& taps, std::optional<V
   Exprs index(images.rank());
   index.front() = coordinates_of(shape)[rank];
   index.back() = coordinates_of(shape).back();
-  return weighted(gather(images, shape, index, axes, indices), weight);
+  return gather(images, shape, index, axes, indices);
+}
+
+}  // namespace
+
+Value weighted_taps(Value images, const std::vector<Taps>& taps, std::optional<Value> batch) {
+  const auto [indices, weight] = joint_taps(taps);
+  return weighted(values_at_taps(images, taps, batch), weight);
 }
 
 Value spread_over_taps(Value samples, const std::vector<Taps>& taps, Value batch,
@@ -220,6 +229,8 @@ ir::Values grid_sample_gradients(Value gradient, Value x, Value grid, Interpolat
   }
 
   const int64_t rank = std::ssize(taps);
+  // The sum over the channels is the same for every axis.
+  const Value matches = reduce_sum(values_at_taps(images, taps, {}) * samples, {-1}, ir::kKeepDims);
   Ints taps_and_channels = ir::axis_range(0, rank);
   taps_and_channels.push_back(-1);
   ir::Values for_grid;
@@ -227,7 +238,8 @@ ir::Values grid_sample_gradients(Value gradient, Value x, Value grid, Interpolat
     const Expr size = x.dim(2 + i);
     std::vector<Taps> slopes = taps;
     slopes[i].weight = tap_slopes(coordinates[i], {interpolation}, size, outside);
-    const Value slope = reduce_sum(weighted_taps(images, slopes) * samples, taps_and_channels);
+    const auto [indices, weight] = joint_taps(slopes);
+    const Value slope = reduce_sum(weighted(matches, weight), taps_and_channels);
     for_grid.push_back(slope * size_like(slope, align_corners ? size - 1 : size) * 0.5);
   }
   return {for_x, cast(stack(for_grid, -1), grid.dtype())};
