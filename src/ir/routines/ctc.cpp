@@ -80,14 +80,25 @@ double log_likelihood(const Example& example, const double* alpha, int64_t width
 }
 
 void fill_alpha(const Example& example, double* alpha, int64_t width) {
-  for (int64_t t = 0; t < example.steps; ++t) {
-    for (int64_t s = 0; s < example.state_count(); ++s) {
-      double reached = s < 2 ? 0 : kImpossible;
-      if (t > 0) {
-        const double* before = alpha + (t - 1) * width;
-        reached = log_sum(before[s], s > 0 ? before[s - 1] : kImpossible,
-                          example.can_skip_to(s) ? before[s - 2] : kImpossible);
-      }
+  // A smaller sum may have lost digits to underflow.
+  constexpr double kLeastSum = 1e-250;
+  const int64_t count = example.state_count();
+  if (example.steps == 0) return;
+  for (int64_t s = 0; s < count; ++s) alpha[s] = (s < 2 ? 0 : kImpossible) + example.emission(0, s);
+  // The step before, as probabilities over the largest, so that each needs one exponential. Two
+  // zeros come first.
+  std::vector<double> scaled(2 + count);
+  for (int64_t t = 1; t < example.steps; ++t) {
+    const double* before = alpha + (t - 1) * width;
+    const double shift = *std::max_element(before, before + count);
+    for (int64_t s = 0; s < count; ++s) scaled[2 + s] = std::exp(before[s] - shift);
+    for (int64_t s = 0; s < count; ++s) {
+      const bool can_skip = example.can_skip_to(s);
+      const double sum = scaled[2 + s] + scaled[1 + s] + (can_skip ? scaled[s] : 0);
+      const double reached = sum > kLeastSum
+                                 ? shift + std::log(sum)
+                                 : log_sum(before[s], s > 0 ? before[s - 1] : kImpossible,
+                                           can_skip ? before[s - 2] : kImpossible);
       alpha[t * width + s] = reached + example.emission(t, s);
     }
   }
