@@ -1,5 +1,7 @@
 #include "nn/pool.h"
 
+#include <algorithm>
+
 #include "nn/arithmetic.h"
 #include "nn/reduction.h"
 #include "nn/scatter.h"
@@ -139,7 +141,8 @@ Value scatter_to_choices(Value gradient, Value choices, const Shape& shape, cons
                          const Window& window) {
   ir::Builder& builder = gradient.builder();
   const Shape sizes(shape.begin() + 2, shape.end());
-  const Shape counts = each(place_windows(builder, sizes, kernel, window), &WindowAxis::count);
+  const WindowAxes axes = place_windows(builder, sizes, kernel, window);
+  const Shape counts = each(axes, &WindowAxis::count);
   const auto by_channel = [&](Value x, std::string_view name) {
     return reshape(with_shape(x, joined({{shape[0], shape[1]}, counts}), name),
                    {shape[0], shape[1], product(counts)});
@@ -148,9 +151,12 @@ Value scatter_to_choices(Value gradient, Value choices, const Shape& shape, cons
   choices = by_channel(choices, "the tensor of positions");
   const Value zeros = builder.full(terms.dtype(), {shape[0], shape[1], product(sizes)}, 0);
   // A window of nothing but padding has the choice -1, and adds nothing to the last element.
-  terms = select(choices < 0, 0, terms);
-  return reshape(scatter_elements(zeros, choices, terms, 2, ir::Op::kAdd, Negative::kCountsFromEnd),
-                 shape);
+  const bool all_choose = std::ranges::all_of(axes, [](const WindowAxis& axis) {
+    return axis.dilation == 1 && is_less(max(axis.before, axis.after), axis.kernel) == 1;
+  });
+  if (!all_choose) terms = select(choices < 0, 0, terms);
+  const Negative negative = all_choose ? Negative::kIsOutside : Negative::kCountsFromEnd;
+  return reshape(scatter_elements(zeros, choices, terms, 2, ir::Op::kAdd, negative), shape);
 }
 
 Value max_unpool(Value x, Value positions, const Shape& shape) {

@@ -118,3 +118,12 @@ def test_max_pool_keeps_a_quantised_type():
     (y,) = ge.load(builder.build_and_reset()).run([codes])
     np.testing.assert_array_equal(y, codes.reshape(1, 2, 2, 2, 2, 2).max((2, 4)))
     assert ge.graph.Tensor.from_numpy(y).get_data_type() == DataType.DT_QINT8
+
+
+def test_a_window_of_nothing_but_padding_passes_on_no_gradient():
+    x = np.float32([[[[1, 2]]]])
+    window = {"ksize": [1, 1, 1, 1], "strides": [1, 1, 1, 1], "pads": [1, 0, 1, 1]}
+    y, argmax = run("MaxPoolWithArgmaxV1", [x], window, "static")
+    gradient = np.arange(1, 5, dtype=np.float32).reshape(y.shape)
+    (dx,) = run("MaxPoolGradWithArgmaxV1", [x, gradient, argmax], window, "static")
+    assert dx.tolist() == [[[[2, 3]]]]

@@ -100,13 +100,12 @@ class Scatter {
         apply_(choose_apply(x_.dtype(), arguments.parameters[0])),
         counts_from_end_(arguments.parameters[1] != 0),
         axis_(arguments.parameters[2]),
-        workers_(arguments.workers) {
-    workers_.for_ranges(result_.size(), 1, [&](int64_t begin, int64_t end) { start(begin, end); });
-  }
+        workers_(arguments.workers) {}
 
   // The last axis of the indices holds coordinates along the axes of x from `axis`. The same ones
   // serve every position along the axes before it.
   Tensor slices() const {
+    start_all();
     const int64_t depth = indices_.shape().back();
     const int64_t count =
         element_count(std::span(indices_.shape()).first(indices_.shape().size() - 1));
@@ -164,14 +163,30 @@ class Scatter {
   // Each update keeps its coordinates, but for the one along the axis. Its shape fits inside x's
   // along the other axes.
   Tensor elements() const {
-    if (updates_.size() == 0) return result_;
+    if (updates_.size() == 0) {
+      start_all();
+      return result_;
+    }
     const Ints& extents = indices_.shape();
     const int64_t columns = extents.back();
     const int64_t rows = updates_.size() / columns;
     const int64_t outer = element_count(std::span(extents).first(axis_));
-    if (outer >= workers_.threads() || axis_ + 1 == std::ssize(extents)) {
-      workers_.for_ranges(outer, updates_.size() / outer, [&](int64_t begin, int64_t end) {
-        update_box(begin * (rows / outer), end * (rows / outer), 0, columns);
+    const bool by_blocks = outer >= workers_.threads() || axis_ + 1 == std::ssize(extents);
+    // If every block has updates, it gets them while its first values are still in the cache.
+    const bool starts_late =
+        by_blocks && outer > 1 && outer == element_count(std::span(shape_).first(axis_));
+    if (!starts_late) start_all();
+    if (by_blocks) {
+      constexpr int64_t kCachedElements = 4096;
+      const int64_t block = result_.size() / outer;
+      const int64_t together = 1 + kCachedElements / (block + 1);
+      workers_.for_ranges(outer, updates_.size() / outer + block, [&](int64_t first, int64_t end) {
+        while (first < end) {
+          const int64_t next = starts_late ? std::min(first + together, end) : end;
+          if (starts_late) start(first * block, next * block);
+          update_box(first * (rows / outer), next * (rows / outer), 0, columns);
+          first = next;
+        }
       });
       return result_;
     }
@@ -184,6 +199,10 @@ class Scatter {
   }
 
  private:
+  void start_all() const {
+    workers_.for_ranges(result_.size(), 1, [&](int64_t begin, int64_t end) { start(begin, end); });
+  }
+
   void start(int64_t begin, int64_t end) const {
     if (x_.size() == result_.size()) {
       std::memcpy(result_.data() + begin * element_bytes_, x_.data() + begin * element_bytes_,
