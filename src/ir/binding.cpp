@@ -1,9 +1,23 @@
 #include "ir/binding.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 namespace foothill::ir {
+namespace {
+
+// A name that goes on with a number is that of another symbol.
+void replace_name(std::string& text, std::string_view name, const std::string& value) {
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+    if (text[at + name.size()] == '_' ||
+        std::isdigit(static_cast<unsigned char>(text[at + name.size()])) != 0)
+      continue;
+    text.replace(at, name.size(), value);
+  }
+}
+
+}  // namespace
 
 int symbols_bound_after(const Node& node, int bound) {
   const auto include = [&](const Exprs& targets) {
@@ -71,15 +85,21 @@ std::vector<Check> PendingChecks::take(int bound) {
 void enforce(const Check& check, std::span<const std::string> origins,
              std::span<const int64_t> symbols) {
   if (evaluate(check.condition, symbols) != 0) return;
+  Problem problem = check.problem;
   std::map<int, std::string> involved;
   for_each_atom(check.condition, [&](const Atom& atom) {
     if (atom->kind != AtomKind::kSymbol) return;
-    involved[atom->id] = format("{} = {}", atom->name, symbols[atom->id]);
+    const std::string value = std::to_string(symbols[atom->id]);
+    if (atom->name.starts_with(kSizeReadName)) {
+      replace_name(problem.cause, atom->name, value);
+      replace_name(problem.fix, atom->name, value);
+    } else {
+      involved[atom->id] = format("{} = {}", atom->name, value);
+    }
   });
   std::vector<std::string> values;
   values.reserve(involved.size());
   for (const auto& [id, text] : involved) values.push_back(text);
-  Problem problem = check.problem;
   if (!values.empty()) problem.cause += format(" (where {})", join(values));
   throw Error(ErrorKind::kInvalid, problem, origins[check.origin]);
 }

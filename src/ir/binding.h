@@ -8,6 +8,10 @@
 
 namespace foothill::ir {
 
+// The names of the symbols that `read_sizes` binds begin with this. They mean nothing to a user, so
+// an error shows their values.
+inline constexpr std::string_view kSizeReadName = "size_read";
+
 // How many symbols have values after `node`, if `bound` had them before it.
 int symbols_bound_after(const Node& node, int bound);
 

@@ -143,7 +143,7 @@ Exprs Builder::read_sizes(Value sizes, Range range) {
   Exprs& symbols = sizes_read_[sizes.id()];
   if (symbols.empty() && sizes.count() != 0) {
     for (int64_t i = 0; i < sizes.count().offset(); ++i) {
-      symbols.push_back(new_symbol("size", range));
+      symbols.push_back(new_symbol(kSizeReadName, range));
     }
     add({.op = Op::kReadSizes, .type = sizes.type(), .operands = {sizes.id()}, .exprs = symbols});
   }
