@@ -8,7 +8,6 @@ from ge_ops.scatters import updated
 from ge_ops.sorting import first_k
 
 import ge
-from ge import _native
 from ge.es import GraphBuilder, ops
 
 X = sample(3, 4)
@@ -117,14 +116,11 @@ def test_the_first_bad_index_is_reported_from_any_thread():
 )
 def test_trans_data_follows_the_description_of_its_output(layout, cut, block):
     def convert(x, source, target, described):
-        fed = GraphBuilder("attributes").create_input(data_type=x.dtype, shape=x.shape)
-        node = ops.TransData(fed, src_format=source, dst_format=target).result.node
-        draft = _native.Draft()
-        draft.add_input("x", x.dtype, list(x.shape))
-        draft.add_node("subject", "TransData", [("src", "x")], ["y"], node.attributes)
-        draft.declare(x.dtype, list(described))
-        draft.add_output("y", "y")
-        return ge.load(draft.finish("layouts")).run([x])[0]
+        builder = GraphBuilder("layouts")
+        fed = builder.create_input(data_type=x.dtype, shape=x.shape)
+        converted = ops.TransData(fed, src_format=source, dst_format=target)
+        builder.set_graph_output(converted.set_shape(described))
+        return ge.load(ge.build_model(builder.build_and_reset())).run([x])[0]
 
     x = sample(2, 19, 3, 5)
     blocked = cut(x, block)

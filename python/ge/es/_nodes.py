@@ -52,7 +52,7 @@ class Operation:
     serial: int = field(default_factory=next_serial)
     formats: dict[int, int] = field(default_factory=dict)
     control_inputs: list["Operation"] = field(default_factory=list)
-    declared: Input | None = None  # The type and shape of a Variable.
+    declared: Input | None = None  # The type and shape of a Variable; the shape of a TransData.
     # What its subgraphs use from outside, by their name for it.
     captures: list[tuple[str, "Result"]] = field(default_factory=list)
     origin: _native.Node | None = None  # What it is, if an editor read it.

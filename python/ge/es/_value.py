@@ -134,9 +134,13 @@ class Value:
         return self
 
     def set_shape(self, shape: Shape) -> "Value":
-        """Declares an input's or a Variable's shape. Other shapes are inferred."""
+        """Declares the shape of an input, a Variable or a TransData. Other shapes are inferred."""
         sizes = sizes_of(shape)
-        if declared := self._declaration():
+        node = self.result.node
+        if isinstance(node, _nodes.Operation) and node.type == "TransData":
+            # Only the sizes are read. They say how much of the blocks is padding.
+            node.declared = _nodes.Input("", _arrays.as_dtype("float32"), sizes)
+        elif declared := self._declaration():
             declared.sizes = sizes
         return self
 
