@@ -24,7 +24,7 @@ MISTAKES = [
     ("Conv2D", [IMAGE, FILTER], CONV | {"strides": [1, 1, 2, 2]}, "1 for N and C"),
     ("Conv2D", [IMAGE, FILTER], CONV | {"strides": [1, 0, 1, 1]}, "strides"),
     ("Conv2D", [IMAGE, FILTER], CONV | {"pads": [0] * 3}, "give 4 entries"),
-    ("Conv2D", [IMAGE, FILTER], CONV | {"pads": [-1] * 4}, "pads"),
+    ("Conv2D", [IMAGE, FILTER], CONV | {"pads": [-1, 0, 0, 0]}, "pads"),
     ("Conv2D", [IMAGE, FILTER], CONV | {"groups": 0}, "groups"),
     ("Conv2D", [IMAGE, FILTER], CONV | {"offset_x": 1}, "offset_x"),
     ("Conv2D", [IMAGE, FILTER, sample(4)], CONV, "the bias"),

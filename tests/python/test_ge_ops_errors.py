@@ -22,7 +22,7 @@ MISTAKES = [
     ("BiasAdd", [X, sample(2)], {}, "does not match axis 1"),
     ("BiasAdd", [X, sample(3)], {"data_format": "HWCN"}, "data_format"),
     ("Exp", [X], {"base": 0.0}, "the base is 0"),
-    ("Round", [np.int32([15])], {"decimals": -1}, "negative number of decimals"),
+    ("Round", [np.int32([15])], {"decimals": -19}, "decimals is -19"),
     ("GeluV2", [X], {"approximate": "fast"}, "none or tanh"),
     ("ReduceSum", [X, ints([2])], {}, "axis"),
     ("ArgMaxV2", [sample(2, 0), ints(1)], {}, "is empty"),

@@ -5,6 +5,7 @@
 #include "nn/shape.h"
 #include "nn/slice.h"
 #include "ops/ge/image_layout.h"
+#include "ops/ge/products.h"
 
 namespace foothill::ops::ge {
 namespace {
@@ -50,15 +51,9 @@ struct Convolution {
 
 // Integers are multiplied as int32. `offset_x` is the code that stands for 0, as the padding does.
 std::pair<Value, Value> factors(Value x, Value filter, OptionalValue offset_w, int64_t offset_x) {
-  check_same_type(x, filter);
-  check_reserved(offset_w, "offset_w");
-  if (offset_x != 0 && (is_float(x.dtype()) || offset_x < INT8_MIN || offset_x > INT8_MAX)) {
-    fail(format("offset_x is {}, and x is {}", offset_x, x),
-         "use 0 for floats, and from -128 to 127 for integers");
-  }
+  const auto [codes, weights] = without_offsets(x, filter, offset_w, offset_x);
   if (is_float(x.dtype())) return {x, filter};
-  x = cast(x, DType::kI32);
-  return {offset_x == 0 ? x : x - offset_x, cast(filter, DType::kI32)};
+  return {cast(codes, DType::kI32), cast(weights, DType::kI32)};
 }
 
 template <int64_t kRank>

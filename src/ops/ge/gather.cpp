@@ -24,7 +24,8 @@ Value take(Value x, Value indices, std::optional<int64_t> axis, int64_t batch_di
 
 const OpFamily kGathers([](OpList& ops) {
   define_unary(ops, "Gather", kSelectionOps,
-               "GatherV2 along the first axis after the batch axes. Indices are always validated.")
+               "GatherV2 along the first axis after the batch axes. Indices are always validated. "
+               "Refuses `is_preprocessed`.")
       .input("indices", kIndices)
       .attr("validate_indices", true)
       .attr("batch_dims", 0)
@@ -35,7 +36,8 @@ const OpFamily kGathers([](OpList& ops) {
         return take(x, indices, std::nullopt, batch_dims, is_preprocessed, negative_index_support);
       });
   define_unary(ops, "GatherV2", kSelectionOps,
-               "The slices of x at `indices` along `axis`. An index outside the axis is an error.")
+               "The slices of x at `indices` along `axis`. An index outside the axis is an error. "
+               "Refuses `is_preprocessed`.")
       .input("indices", kIndices)
       .input("axis", kIndices)
       .attr("batch_dims", 0)

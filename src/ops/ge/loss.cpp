@@ -223,12 +223,15 @@ void define_binary_losses(OpList& ops) {
       .attr("reduction", "mean")
       .lower(logistic_gradient);
 
-  define_loss(ops, "SoftMarginLoss", "log(1 + exp(-input_x * input_y)).", {"input_x", "input_y"},
-              "output_z")
+  define_loss(ops, "SoftMarginLoss",
+              "log(1 + exp(-input_x * input_y)). Unlike those of the other losses, its sum and "
+              "mean have the shape [1].",
+              {"input_x", "input_y"}, "output_z")
       .attr("reduction", "mean")
       .lower([](Value prediction, Value label, const std::string& reduction) {
         const Comparison pair(prediction, label);
-        return pair.loss(nn::softplus(-pair.x * pair.target), reduction);
+        const Value loss = pair.loss(nn::softplus(-pair.x * pair.target), reduction);
+        return reduction == "none" ? loss : reshape(loss, {1});
       });
   define_loss(ops, "SoftMarginLossGrad", "The gradient of SoftMarginLoss.",
               {"predict", "label", "dout"}, "gradient", kMathOps)

@@ -1,5 +1,6 @@
 // Elementwise functions of one tensor.
 #include <cmath>
+#include <limits>
 
 #include "nn/arithmetic.h"
 #include "ops/ge/common.h"
@@ -34,16 +35,28 @@ Value logarithm(Value x, double base, double scale, double shift) {
   return cast(base == kNaturalBase ? natural : natural / std::log(base), x.dtype());
 }
 
+// To a multiple of a power of ten, exactly. A result outside the type wraps.
+Value round_integers(Value x, int64_t decimals) {
+  constexpr int64_t kMostDigits = std::numeric_limits<int64_t>::digits10;
+  if (decimals < -kMostDigits) {
+    fail(format("decimals is {}, and x is {}", decimals, x),
+         format("use {} or more for integers", -kMostDigits));
+  }
+  int64_t unit = 1;
+  for (int64_t i = decimals; i < 0; ++i) unit *= 10;
+  const Value wide = x.dtype() == DType::kU64 ? x : cast(x, DType::kI64);
+  const Value rest = wide % unit;
+  // An odd quotient tips a tie away from zero.
+  const Value goes_out = abs(rest) + ((wide / unit) & 1) > unit / 2;
+  return cast(wide - rest + select(goes_out, nn::sign(wide) * unit, 0), x.dtype());
+}
+
 Value round_to_decimals(Value x, int64_t decimals) {
   if (is_complex(x.dtype())) {
     const Value real = round_to_decimals(real_part(x), decimals);
     return make_complex(real, round_to_decimals(imaginary_part(x), decimals));
   }
-  if (!is_float(x.dtype())) {
-    if (decimals >= 0) return x;
-    fail_unsupported("integers cannot be rounded to a negative number of decimals",
-                     "cast them to a float type first");
-  }
+  if (!is_float(x.dtype())) return decimals >= 0 ? x : round_integers(x, decimals);
   if (decimals == 0) return round(x);
   const Value wide = widen(x);
   const double factor = std::pow(10.0, std::fabs(static_cast<double>(decimals)));

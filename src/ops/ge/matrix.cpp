@@ -27,10 +27,10 @@ Value inner_product(Value x1, Value x2, OptionalValue bias, bool transpose_x1, b
 }
 
 template <auto kProduct>
-Value without_offsets(Value x1, Value x2, OptionalValue bias, OptionalValue offset_w,
-                      bool transpose_x1, bool transpose_x2, int64_t offset_x) {
-  refuse_offsets(offset_w, offset_x);
-  return kProduct(x1, x2, bias, transpose_x1, transpose_x2);
+Value offset_product(Value x1, Value x2, OptionalValue bias, OptionalValue offset_w,
+                     bool transpose_x1, bool transpose_x2, int64_t offset_x) {
+  const auto [a, b] = without_offsets(x1, x2, offset_w, offset_x);
+  return kProduct(a, b, bias, transpose_x1, transpose_x2);
 }
 
 OpBuilder define_product(OpList& ops, std::string_view type, std::string_view doc) {
@@ -51,15 +51,16 @@ const OpFamily kMatrix([](OpList& ops) {
       .attr("transpose_x1", false)
       .attr("transpose_x2", false)
       .lower(matrix_product);
-  define_product(ops, "MatMulV2",
-                 "MatMul. Each image of an `x1` of rank 4 is one row, as OpenCV expects. Its "
-                 "quantisation offsets are not supported.")
+  define_product(
+      ops, "MatMulV2",
+      "MatMul. Each image of an `x1` of rank 4 is one row, as OpenCV expects. "
+      "`offset_x` is subtracted from an integer x1, as in Conv2D. `offset_w` is reserved.")
       .optional_input("bias", kNumbers)
       .optional_input("offset_w")
       .attr("transpose_x1", false)
       .attr("transpose_x2", false)
       .attr("offset_x", 0)
-      .lower(without_offsets<inner_product>);
+      .lower(offset_product<inner_product>);
   define_product(ops, "BatchMatMul",
                  "NumPy's matmul. `adj_x1` and `adj_x2` swap the last two axes. int8 gives int32.")
       .attr("adj_x1", false)
@@ -68,13 +69,13 @@ const OpFamily kMatrix([](OpList& ops) {
         return batch_product(x1, x2, std::nullopt, adj_x1, adj_x2);
       });
   define_product(ops, "BatchMatMulV2",
-                 "BatchMatMul, plus `bias`. Its quantisation offsets are not supported.")
+                 "BatchMatMul, plus `bias`. The offsets are those of MatMulV2.")
       .optional_input("bias", kNumbers)
       .optional_input("offset_w")
       .attr("adj_x1", false)
       .attr("adj_x2", false)
       .attr("offset_x", 0)
-      .lower(without_offsets<batch_product>);
+      .lower(offset_product<batch_product>);
 
   define_unary(ops, "Trace", kMatrixOps,
                "The sum of a matrix's diagonal. Bools and integers give int64, or uint64 if "

@@ -1,10 +1,13 @@
 // Products other than the plain MatMul family.
 #include "ops/ge/products.h"
 
+#include <tuple>
+
 #include "nn/activation.h"
 #include "nn/einsum.h"
 #include "nn/sequence.h"
 #include "nn/shape.h"
+#include "ops/ge/image_layout.h"
 
 namespace foothill::ops::ge {
 namespace {
@@ -24,7 +27,7 @@ void check_ranks(Value a, Value b, int64_t rank) {
 
 Value fully_connected(Value x, Value w, OptionalValue bias, OptionalValue offset_w,
                       int64_t num_output, bool transposed, int64_t axis, int64_t offset_x) {
-  refuse_offsets(offset_w, offset_x);
+  std::tie(x, w) = without_offsets(x, w, offset_w, offset_x);
   axis = ir::normalize_axis(axis, x.rank());
   const Value weights = nn::flatten_to_matrix(w, 1);
   const Expr outputs = weights.dim(transposed ? 1 : 0);
@@ -61,7 +64,7 @@ Value finished(Value product, OptionalValue x3, const std::string& operation) {
 Value transposed_product(Value x1, Value x2, OptionalValue bias, OptionalValue offset_w,
                          const Ints& perm_x1, const Ints& perm_x2, const Ints& perm_y,
                          int64_t offset_x, bool /*enable_hf32*/, int64_t parts) {
-  refuse_offsets(offset_w, offset_x);
+  std::tie(x1, x2) = without_offsets(x1, x2, offset_w, offset_x);
   check_ranks(x1, x2, 3);
   const auto permuted = [](Value x, const Ints& perm) {
     return perm.empty() ? x : transpose(x, perm);
@@ -101,7 +104,7 @@ Value dot(Value a, Value b) {
 const OpFamily kProducts([](OpList& ops) {
   define(ops, "FullyConnection", kMatrixOps,
          "Caffe's InnerProduct: the axes of x from `axis` become one of `num_output`. int8 gives "
-         "int32. Refuses `offset_w`, and an `offset_x` other than 0.")
+         "int32, with `offset_x` subtracted from x as in Conv2D. `offset_w` is reserved.")
       .input("x", kNumbers)
       .input("w", kNumbers)
       .optional_input("b", kNumbers)
@@ -133,7 +136,7 @@ const OpFamily kProducts([](OpList& ops) {
       ops, "TransposeBatchMatMul", kExperimentOps,
       "BatchMatMulV2 at rank 3, with its inputs and result transposed. `batch_split_factor` cuts "
       "each row of an [m, batch, n] result into parts, which become the first axis. Refuses a "
-      "fourth input (`offset_w` or `scale`), and an `offset_x` other than 0.")
+      "fourth input (`offset_w` or `scale`).")
       .input("x1", kNumbers)
       .input("x2", kNumbers)
       .optional_input("bias", kNumbers)
@@ -193,11 +196,17 @@ Value rounded_product(Value product, DType dtype) {
   return is_half(real_type(dtype)) ? cast(product, dtype) : product;
 }
 
-void refuse_offsets(const OptionalValue& offset_w, int64_t offset_x) {
-  if (offset_w || offset_x != 0) {
-    fail_unsupported("the quantisation offsets offset_w and offset_x are not supported",
-                     "cast the inputs to int32 and subtract their offsets first");
+std::pair<Value, Value> without_offsets(Value x, Value w, const OptionalValue& offset_w,
+                                        int64_t offset_x) {
+  check_same_type(x, w);
+  check_reserved(offset_w, "offset_w");
+  if (offset_x == 0) return {x, w};
+  if (is_float(real_type(x.dtype())) || size_of(x.dtype()) > sizeof(int32_t) ||
+      offset_x < INT8_MIN || offset_x > INT8_MAX) {
+    fail(format("offset_x is {}, and x is {}", offset_x, x),
+         "use from -128 to 127 for integers of up to 32 bits, and otherwise 0");
   }
+  return {cast(x, DType::kI32) - offset_x, cast(w, DType::kI32)};
 }
 
 }  // namespace foothill::ops::ge

@@ -1,6 +1,8 @@
 // What the operators that multiply matrices share.
 #pragma once
 
+#include <utility>
+
 #include "ops/ge/common.h"
 
 namespace foothill::ops::ge {
@@ -11,7 +13,9 @@ Value wide_product(Value x1, Value x2, std::optional<Value> bias, bool transpose
 // Rounds such a product, or what was computed from it, for factors of type `dtype`.
 Value rounded_product(Value product, DType dtype);
 
-// Fails if there are quantisation offsets.
-void refuse_offsets(const std::optional<Value>& offset_w, int64_t offset_x);
+// The factors of a product or a convolution. `offset_x` is the code of x that stands for 0: with
+// one, both become int32. `offset_w` is reserved.
+std::pair<Value, Value> without_offsets(Value x, Value w, const std::optional<Value>& offset_w,
+                                        int64_t offset_x);
 
 }  // namespace foothill::ops::ge

@@ -98,19 +98,23 @@ Value histogram(Value x, int64_t bins, double min, double max) {
 
 void define_segments(OpList& ops) {
   const auto define_unsorted = [&](std::string_view name, std::string_view what,
-                                   std::string_view of_nothing, DTypeSet types) {
+                                   std::string_view of_nothing, DTypeSet types,
+                                   std::string_view note = "") {
     return define_unary(ops, format("UnsortedSegment{}", name), kSelectionOps,
                         format("For each id below `num_segments`, the {} of the slices of x with "
-                               "that id, or {} if there are none. A negative id is left out.",
-                               what, of_nothing),
+                               "that id, or {} if there are none. A negative id is left out.{}",
+                               what, of_nothing, note),
                         types)
         .input("segment_ids", kIndices)
         .input("num_segments", kIndices);
   };
-  // The attribute is a hint for a device's kernel, and the sums are the same.
-  define_unsorted("Sum", "sum", "0", kNumbers | kComplex)
+  define_unsorted("Sum", "sum", "0", kNumbers | kComplex, " Refuses `is_preprocessed`.")
       .attr("is_preprocessed", false)
-      .lower([](Value x, Value ids, Value count, bool) {
+      .lower([](Value x, Value ids, Value count, bool is_preprocessed) {
+        if (is_preprocessed) {
+          fail_unsupported("is_preprocessed is not supported",
+                           "give plain ids, and leave it false");
+        }
         return unsorted_segments<Op::kAdd>(x, ids, count);
       });
   define_unsorted("Prod", "product", "1", kNumbers | kComplex).lower(unsorted_segments<Op::kMul>);

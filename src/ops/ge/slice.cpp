@@ -245,7 +245,8 @@ const OpFamily kSlices([](OpList& ops) {
       });
   with_masks(
       define_unary(ops, "StridedSliceV2", kSelectionOps,
-                   "StridedSlice along `axes`, by default the first ones. Strides default to 1."))
+                   "StridedSlice along `axes`, by default the first ones. Strides default to 1. "
+                   "Refuses `ellipsis_mask` and `new_axis_mask` together with `axes`."))
       .input("begin", kIndices)
       .input("end", kIndices)
       .optional_input("axes", kIndices)

@@ -145,7 +145,8 @@ const OpFamily kTransData([](OpList& ops) {
          "Converts between plain layouts (ND, NCHW, NHWC, HWCN, CHWN, NCDHW, NDHWC, DHWCN, DHWNC), "
          "and between those and NC1HWC0, NDC1HWC0 or FRACTAL_NZ. C0 is 32 for one-byte types and "
          "otherwise 16, or 8 if a four-byte dst is so described. On the way back, the padding is "
-         "dropped as far as the shape in dst's description says, and stays if it has none.")
+         "dropped as far as the shape in dst's description says, and stays if it has none. "
+         "Refuses other layouts, groups, and going from one blocked layout straight to another.")
       .input("src")
       .output("dst")
       .required_attr<std::string>("src_format")

@@ -163,6 +163,9 @@ def unary(name):
         x = np.float32([1e30, -1.25, np.inf])
         yield Case([x], x, {"decimals": 400}, exact=True)
         yield Case([x[:2]], np.float32([0, -0.0]), {"decimals": -400}, exact=True)
+        for x in np.int32([0, 49, 50, 51, 150, -50, -149, -150, -251]), np.int64([2**62 + 46]):
+            expected = np.array([round(int(item), -2) for item in x], x.dtype)
+            yield Case([x], expected, {"decimals": -2})
 
 
 EXACT_BINARY = {

@@ -75,7 +75,8 @@ def elementwise_loss(name):
 
         def forward(x):
             losses = formula(x, wide(y), *map(wide, weights), **parameters)
-            return reduced(losses, reduction or "mean")
+            result = reduced(losses, reduction or "mean")
+            return result.reshape(1) if loss == "SoftMarginLoss" and reduction != "none" else result
 
         if name == loss:
             return Case([x, y, *weights], forward(wide(x)).astype(dtype), attributes, 0.1)

@@ -25,6 +25,8 @@ def fully_connection(name):
     x, w = sample(2, 3, 4), sample(4, 5)
     yield Case([x, w], x @ w, {"num_output": 5, "transpose": True, "axis": 2})
     yield Case([x[:0, 0], w.T], x[:0, 0] @ w, {"num_output": 5})
+    x, w = np.int8([[-128, 0, 127]]), sample(5, 3, dtype=np.int8)
+    yield Case([x, w], (exact(x) - 7) @ exact(w).T, {"num_output": 5, "offset_x": 7})
 
 
 @cases("FusedMatMul")
@@ -56,6 +58,8 @@ def transpose_batch_matmul(name):
     yield Case([a, b, bias], a @ b + bias)
     parts = np.stack(np.split(np.concatenate(a @ b, axis=1), 4, axis=1))
     yield Case([a, b], parts, {"perm_y": [1, 0, 2], "batch_split_factor": 4})
+    a, b = sample(2, 3, 4, dtype=np.int8), sample(2, 4, 6, dtype=np.int8)
+    yield Case([a, b], (exact(a) + 128) @ exact(b), {"offset_x": -128})
 
 
 @cases("GEMM")

@@ -158,6 +158,9 @@ def product(name):
         yield case(sample(3, 4), sample(4, 5), swaps=swaps)
     yield case(sample(2, 0), sample(0, 3))
     yield case(sample(0, 2), sample(2, 3))
+    if name.endswith("V2"):
+        a, b = np.int8([[-128, 0, 127], [1, 2, 3]]), sample(3, 5, dtype=np.int8)
+        yield Case([a, b], (np.int32(a) - 100) @ np.int32(b), {"offset_x": 100})
     if name == "MatMulV2":
         images, weights = sample(2, 3, 2, 2), sample(12, 5)
         yield Case([images, weights], images.reshape(2, 12) @ weights)
