@@ -32,7 +32,7 @@ SHORTHANDS = {
 }
 
 # Each of these operators says so in its reference entry.
-REFUSED = {"FloorDiv": COMPLEX}
+REFUSED = {"FloorDiv": COMPLEX, "Normalize": {"int8"}}
 
 
 def listed_types(row, port):
