@@ -69,7 +69,9 @@ Tensor try_borrow(nb::handle value, std::optional<DType> dtype) {
   auto* const array = reinterpret_cast<PyArrayObject*>(value.ptr());
   if (!PyArray_ISCARRAY_RO(array)) return {};
   PyArray_Descr* const descriptor = PyArray_DESCR(array);
-  if (!dtype || descriptor != descriptor_of(*dtype)) {
+  // By number, as an array that was unpickled has a descriptor of its own.
+  if (!dtype || descriptor->type_num < 0 ||
+      descriptor->type_num != descriptor_of(*dtype)->type_num) {
     const auto actual = dtype_of(reinterpret_cast<PyObject*>(descriptor));
     if (!actual || (dtype && plain_type(*actual) != plain_type(*dtype))) return {};
     dtype = dtype.value_or(*actual);
