@@ -171,12 +171,37 @@ def test_an_index_out_of_range_is_an_error():
     assert_close(run(torch.tensor([0, 4]), table), table[[0, 4]])
 
 
-def test_dropout_draws_what_eager_mode_does(compilations):
+def test_a_scatter_does_not_count_from_the_end():
+    run = compiled(lambda x, places: x.scatter(1, places, 1.0))
+    with pytest.raises(ge.Error, match="scatter"):
+        run(torch.zeros(2, 3), torch.tensor([[0], [-1]]))
+
+
+def test_a_gradient_that_has_no_memory():
+    x = torch.randn(3, requires_grad=True)
+    compiled(torch.sin)(x).sgn().sum().backward()
+    assert_close(x.grad, torch.zeros(3))
+
+
+def test_an_operator_that_returns_another_type_than_it_declares():
+    @torch.library.custom_op("tests::narrow", mutates_args=())
+    def narrow(x: torch.Tensor) -> torch.Tensor:
+        return x.half()
+
+    narrow.register_fake(torch.empty_like)
+    x = torch.arange(8.0)
+    with pytest.warns(FallbackWarning):
+        assert_close(compiled(lambda x: narrow(x) + 1, fallback=True)(x), x + 1)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+def test_dropout_draws_what_eager_mode_does(order, dynamic, compilations):
     def function(x):
         return F.dropout(F.dropout(x.sin(), 0.3).cos(), 0.5)
 
-    x = torch.randn(6, 7)
-    run = compiled(function)
+    x = torch.randn(5, 6, 7).permute(order)
+    run = compiled(function, dynamic)
     run(x)
     results = []
     for each in (run, function):

@@ -8,6 +8,7 @@ import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 
 from foothill.torch import _layers
+from foothill.torch._layout import Layout
 from foothill.torch.ops import LOWERINGS
 
 aten = torch.ops.aten
@@ -38,7 +39,11 @@ def _dropout(x: torch.Tensor, p: float, train: bool | None) -> tuple[torch.Tenso
     """Draws as eager does. The mask waits for no value, so it does not divide the graph."""
     if train is False:
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
-    kept = aten.bernoulli.p(torch.empty_like(x, dtype=torch.bool), 1 - p)
+    mask = torch.empty_like(x, dtype=torch.bool)
+    # Eager mode draws in the order of memory, and this operator in row-major order.
+    order = Layout.of(mask).dense_order() or range(x.dim())
+    kept = aten.bernoulli.p(mask.permute(tuple(order)), 1 - p)
+    kept = kept.permute([order.index(axis) for axis in range(x.dim())])
     return x * kept * (0.0 if p == 1 else 1 / (1 - p)), kept
 
 

@@ -56,14 +56,32 @@ def _for_size(is_size: bool) -> Adapter:
     return lambda number: torch.tensor(number, dtype=torch.int64, device="cpu")
 
 
+def _as_traced(node: Node, adapt: Adapter) -> Adapter:
+    """Dynamo's guards vouch for arguments, but not for gradients or for what operators return."""
+    if node.op == "placeholder" and not node.name.startswith("tangents"):
+        return adapt
+    dtype = traced(node).dtype
+
+    def checked(tensor: torch.Tensor) -> torch.Tensor:
+        if tensor._is_zerotensor():  # It has no memory.
+            tensor = torch.zeros_like(tensor)
+        if tensor.dtype != dtype or tensor.is_neg():
+            tensor = tensor.resolve_neg().to(dtype)
+        return adapt(tensor)
+
+    return checked
+
+
 def _read_tensor(builder: Builder, node: Node, layout: Layout) -> Value:
     order = layout.dense_order()
     if order is None and not layout.symbols:
-        span = builder.input((node, _as_span(layout)), layout.dtype, [layout.span()])
+        source = (node, _as_traced(node, _as_span(layout)))
+        span = builder.input(source, layout.dtype, [layout.span()])
         return span.strided(layout.shape, layout.strides)
     order = order or list(range(len(layout.shape)))
     shape = [layout.shape[axis] for axis in order]
-    return builder.input((node, _in_order(order)), layout.dtype, shape).unpermute(order)
+    source = (node, _as_traced(node, _in_order(order)))
+    return builder.input(source, layout.dtype, shape).unpermute(order)
 
 
 def _read(builder: Builder, node: Node, constant: torch.Tensor | None) -> Value:

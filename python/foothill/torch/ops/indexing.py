@@ -46,7 +46,10 @@ def _scatter(x: Value, dim: int, indices: Value, source: Operand, into: Value, h
                 updates = updates.slice(axis, 0, shape[axis])
     else:
         updates = x.like(source).to(into.dtype).expand(shape)
-    return into.op("ScatterElements", with_an_axis(indices), updates, axis=dim, reduction=how)
+    # ONNX counts a negative index from the end, but for PyTorch it is out of range.
+    places = with_an_axis(indices).to(torch.int64)
+    places = (places < 0).select(places - (x.shape or (1,))[dim], places)
+    return into.op("ScatterElements", places, updates, axis=dim, reduction=how)
 
 
 @lowers("scatter.src", "scatter.value", "scatter.reduce", "scatter.value_reduce")
