@@ -234,10 +234,11 @@ class Model::Stateful {
     return session_.variables->with_state(pure_, inputs);
   }
 
-  Tensors run(State& state, std::span<const Tensor> inputs) const {
+  Tensors run(State& state, std::span<const Tensor> inputs, const Deliver& deliver) const {
     check_feed_count(graph_, inputs.size());
-    return session_.variables->run(pure_, graph_.outputs.size(), session_.graph_id, inputs,
-                                   [&](std::span<const Tensor> fed) { return state.run(fed); });
+    return session_.variables->run(
+        pure_, graph_.outputs.size(), session_.graph_id, inputs,
+        [&](std::span<const Tensor> fed) { return state.run(fed); }, deliver);
   }
 
  private:
@@ -275,16 +276,22 @@ std::vector<graph::TensorSpec> Model::output_specs(std::span<const Tensor> input
 }
 
 Tensors Model::run(std::span<const Tensor> inputs) const {
-  return stateful_ ? stateful_->run(*state_, inputs) : state_->run(inputs);
+  return stateful_ ? stateful_->run(*state_, inputs, nullptr) : state_->run(inputs);
+}
+
+void Model::run(std::span<const Tensor> inputs, const Deliver& deliver) const {
+  if (!stateful_) return deliver(state_->run(inputs));
+  stateful_->run(*state_, inputs, deliver);
 }
 
 void Model::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const {
   check_output_memory(graph(), inputs, outputs);
   try {
     if (stateful_) {
-      Tensors results = run(inputs);
-      results.resize(outputs.size());
-      return runtime::copy_outputs(results, outputs);
+      return run(inputs, [&](Tensors results) {
+        results.resize(outputs.size());
+        runtime::copy_outputs(results, outputs);
+      });
     }
     state_->run(inputs, [&](const Executable& executable, std::span<const Tensor> fed) {
       executable.run_into(fed, outputs);

@@ -1,6 +1,7 @@
 // A graph and its compiled forms: what every interface runs.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -42,6 +43,9 @@ class Model {
   // The inputs are only read, and only during the call. Each output owns fresh memory.
   // In a session, a RefData input is also updated, and what feeds Save nodes follows the outputs.
   Tensors run(std::span<const Tensor> inputs) const;
+  // Gives the same results to `deliver` before any Variable changes, so none does if it throws.
+  using Deliver = std::function<void(const Tensors&)>;
+  void run(std::span<const Tensor> inputs, const Deliver& deliver) const;
 
   // The same into the caller's memory: a tensor of each output's type and shape, aligned to its
   // elements and overlapping no input and no other output. A tensor that is not so is an error

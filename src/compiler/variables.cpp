@@ -134,8 +134,8 @@ Tensors Variables::with_state(const graph::PureGraph& pure, std::span<const Tens
   return fed;
 }
 
-Tensors Variables::update(const graph::PureGraph& pure, std::span<const Tensor> inputs,
-                          const Run& run) {
+Tensors Variables::update(const graph::PureGraph& pure, size_t kept, std::span<const Tensor> inputs,
+                          const Run& run, const Deliver& deliver) {
   std::optional<Turn> turn;
   if (std::ranges::any_of(pure.state,
                           [](auto& use) { return use.value.output && !use.is_input; })) {
@@ -160,6 +160,8 @@ Tensors Variables::update(const graph::PureGraph& pure, std::span<const Tensor> 
     }
     written_back.emplace_back(result, target);
   }
+  results.resize(kept);
+  if (deliver) deliver(results);
   for (const auto& [from, to] : written_back) std::copy_n(from.data(), from.byte_size(), to.data());
   const Lock lock(mutex_);
   for (const auto& [name, value] : assigned) store(*name, value);
@@ -167,10 +169,10 @@ Tensors Variables::update(const graph::PureGraph& pure, std::span<const Tensor> 
 }
 
 Tensors Variables::run(const graph::PureGraph& pure, size_t user_outputs, uint32_t graph_id,
-                       std::span<const Tensor> inputs, const Run& run) {
+                       std::span<const Tensor> inputs, const Run& run, const Deliver& deliver) {
   const std::shared_ptr<const SaveCallback> callback = pure.saved ? save_callback() : nullptr;
-  Tensors results = update(pure, inputs, run);
-  results.resize(user_outputs + (pure.saved ? pure.saved->size() : 0));
+  const size_t kept = user_outputs + (pure.saved ? pure.saved->size() : 0);
+  Tensors results = update(pure, kept, inputs, run, deliver);
   if (pure.saved) {
     NamedTensors saved;
     for (size_t i = 0; i < pure.saved->size(); ++i)

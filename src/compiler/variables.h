@@ -31,16 +31,19 @@ class Variables {
   Tensors with_state(const graph::PureGraph& pure, std::span<const Tensor> inputs);
 
   using Run = std::function<Tensors(std::span<const Tensor>)>;
+  using Deliver = std::function<void(const Tensors&)>;
   // Calls `run`, which computes `pure`, with the user's inputs and the state. Returns the user's
   // outputs, and then what was saved. Runs that update take turns; others never wait.
+  // `deliver`, if there is one, is given the same before any Variable changes.
   Tensors run(const graph::PureGraph& pure, size_t user_outputs, uint32_t graph_id,
-              std::span<const Tensor> inputs, const Run& run);
+              std::span<const Tensor> inputs, const Run& run, const Deliver& deliver);
 
  private:
   class Turn;
 
   std::shared_ptr<const SaveCallback> save_callback() const;
-  Tensors update(const graph::PureGraph& pure, std::span<const Tensor> inputs, const Run& run);
+  Tensors update(const graph::PureGraph& pure, size_t kept, std::span<const Tensor> inputs,
+                 const Run& run, const Deliver& deliver);
   // These two need the mutex held. A Variable is found by its name and its type.
   Tensor find(const graph::StateUse& use);
   void store(const std::string& name, const Tensor& value);

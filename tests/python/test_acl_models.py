@@ -21,10 +21,12 @@ from acl_support import (
     set_shape,
     shape_of,
 )
+from api_support import build
 from numpy.testing import assert_allclose, assert_array_equal
 
 import acl
 from acl import mdl, rt, util
+from ge.es import ops
 
 INVALID_PARAM, INPUT_NOT_MATCH, OUTPUT_NOT_MATCH, STALE = 100000, 100017, 100018, 200005
 
@@ -263,6 +265,16 @@ def test_a_size_that_depends_on_data(given):
         fails(mdl.execute(model, dataset_of(x), dataset_of(y[:2])), OUTPUT_NOT_MATCH, "has 16")
     else:
         ok(rt.free(address))
+
+
+def test_a_buffer_that_proves_short_changes_no_variable():
+    runs = ops.Variable(name="runs", value=np.float32([0]))
+    build(lambda x: (ops.NonZero(x), ops.AssignAdd(runs, [1])), [3]).save("m.om")
+    model = ok(mdl.load_from_file("m.om"))
+    x, y, count = np.ones(3, np.float32), np.zeros(3, np.int64), np.zeros(1, np.float32)
+    fails(mdl.execute(model, dataset_of(x), dataset_of(y[:1], count)), OUTPUT_NOT_MATCH)
+    ok(mdl.execute(model, dataset_of(x), dataset_of(y, count)))
+    assert count == 1
 
 
 def test_a_model_that_waits_for_the_value_of_an_input():

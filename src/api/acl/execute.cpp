@@ -172,12 +172,13 @@ class Run {
 
   // For sizes that depend on data, which only the run finds.
   void run_and_copy() const {
-    const Tensors results = loaded_->model.run(inputs_);
-    std::vector<graph::TensorSpec> specs;
-    for (const Tensor& result : results) {
-      specs.push_back(graph::TensorSpec::from_sizes(result.dtype(), result.shape()));
-    }
-    runtime::copy_outputs(results, place_outputs(specs));
+    loaded_->model.run(inputs_, [&](const Tensors& results) {
+      std::vector<graph::TensorSpec> specs;
+      for (const Tensor& result : results) {
+        specs.push_back(graph::TensorSpec::from_sizes(result.dtype(), result.shape()));
+      }
+      runtime::copy_outputs(results, place_outputs(specs));
+    });
   }
 
   std::shared_ptr<const LoadedModel> loaded_;

@@ -81,15 +81,21 @@ Tensor place(const StreamRun& run, size_t position, const Buffer& supplied, DTyp
 
 // For sizes that depend on data, which only the run finds.
 Tensors run_now(const StreamRun& run, const Tensors& inputs, std::vector<Buffer> supplied) {
-  Tensors results = run.model->run(aligned(inputs));
-  supplied.resize(results.size());  // What feeds a Save node comes after the outputs.
+  Tensors results;
+  Tensors placed;
+  run.model->run(aligned(inputs), [&](const Tensors& computed) {
+    placed = results = computed;
+    supplied.resize(results.size());  // What feeds a Save node comes after the outputs.
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (!supplied[i].data && !run.allocator) continue;
+      placed[i] = place(run, i, supplied[i], results[i].dtype(), results[i].shape());
+    }
+  });
   for (size_t i = 0; i < results.size(); ++i) {
-    if (!supplied[i].data && !run.allocator) continue;
-    const Tensor result = results[i];
-    results[i] = place(run, i, supplied[i], result.dtype(), result.shape());
-    std::copy_n(result.data(), result.byte_size(), results[i].data());
+    if (placed[i].data() == results[i].data()) continue;
+    std::copy_n(results[i].data(), results[i].byte_size(), placed[i].data());
   }
-  return results;
+  return placed;
 }
 
 // Gives the outputs, which the stream will fill. `supplied` has a buffer for each, or is empty.

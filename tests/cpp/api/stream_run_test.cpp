@@ -221,6 +221,22 @@ TEST_F(StreamRuns, UpdateAndSaveVariablesInOrder) {
   EXPECT_THAT(saved, ElementsAre(9));
 }
 
+TEST_F(StreamRuns, AnOutputThatProvesTooLargeChangesNoVariable) {
+  auto w = op::Variable("w").set_attr_value(floats({1, 1}));
+  w.update_output_desc_y(TensorDesc(Shape({2})));
+  Operator update = OperatorFactory::CreateOperator("update", "AssignAdd");
+  update.SetInput(0, w, 0).SetInput("value", op::Const().set_attr_value(floats({1, 1})));
+  Operator places = OperatorFactory::CreateOperator("places", "NonZero");
+  ASSERT_EQ(session.AddGraph(1, graph_of({w}, {places.SetInput(0, update, 0), update})), SUCCESS);
+  std::vector<int64_t> room(1);
+  std::vector<Tensor> outputs{lent(room, DT_INT64), Tensor()};
+  expect_failure(session.RunGraphWithStreamAsync(1, stream, {}, outputs), {"holds 8"});
+  outputs.clear();
+  ASSERT_EQ(session.RunGraphWithStreamAsync(1, stream, {}, outputs), SUCCESS);
+  finish();
+  EXPECT_THAT(elements(outputs[1]), ElementsAre(2, 2));
+}
+
 TEST_F(StreamRuns, MistakesShowAtTheCall) {
   Floats x{1, 2};
   Floats room{0};
