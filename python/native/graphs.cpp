@@ -90,16 +90,14 @@ struct Draft {
   }
   void set_formats(const std::map<std::string, int64_t>& inputs,
                    const std::map<std::string, int64_t>& outputs) {
-    const auto named = [](const std::map<std::string, int64_t>& numbers) {
-      graph::Formats formats;
+    const auto add = [](const std::map<std::string, int64_t>& numbers, graph::Formats& formats) {
       for (const auto& [port, number] : numbers) {
         const std::string_view name = graph::format_name(number);
-        if (name != graph::kPlainFormat) formats.emplace(port, name);
+        if (name != graph::kPlainFormat) formats[port] = name;
       }
-      return formats;
     };
-    graph.nodes.back().input_formats = named(inputs);
-    graph.nodes.back().output_formats = named(outputs);
+    add(inputs, graph.nodes.back().input_formats);
+    add(outputs, graph.nodes.back().output_formats);
   }
   void set_control_inputs(const graph::Strings& names) {
     graph.nodes.back().control_inputs = names;

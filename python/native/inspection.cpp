@@ -64,6 +64,12 @@ void bind_node(nb::module_& module) {
       .def_prop_ro("_attributes",
                    [](const NodeHandle& self) { return AttributesHandle{self.node->attributes}; })
       .def_prop_ro("_input_formats", member(&graph::Node::input_formats))
+      .def_prop_ro("_declared",
+                   [](const NodeHandle& self) -> nb::object {
+                     const auto& declared = self.node->declared;
+                     if (!declared) return nb::none();
+                     return spec_to_python(self.node->name, &*declared, false);
+                   })
       .def("__repr__", described_by("node_repr"));
 }
 

@@ -223,3 +223,27 @@ def test_a_long_graph_is_edited_in_linear_time():
         return time.process_time() - start
 
     assert seconds(4000) < 30 * seconds(400)
+
+
+@pytest.mark.parametrize("is_new_value", [False, True])
+def test_an_edit_changes_the_format_of_a_port(is_new_value):
+    x = weights = np.arange(16, dtype=np.float32).reshape(2, 2, 2, 2)
+
+    def convolve(x):
+        kernel = GraphBuilder().create_const(weights, format=Format.FORMAT_NCHW)
+        return ops.Conv2D(x, kernel, strides=[1] * 4, pads=[0] * 4, data_format="NCHW")
+
+    editor = build(convolve, x.shape).edit()
+    [node] = editor.find("Conv2D")
+    kernel = GraphBuilder().create_const(weights) if is_new_value else node.inputs[1]
+    editor.set_input(node, "filter", kernel.set_format(Format.FORMAT_HWCN))
+    expected = np.einsum("nchw,hwco->no", x, weights)[..., None, None]
+    assert_same(ge.load(editor.build()).run([x])[0], expected)
+
+
+def test_an_edit_redeclares_a_variable():
+    variable = GraphBuilder().create_variable("v", shape=[2])
+    editor = build(lambda x: ops.Assign(variable, x), [2]).edit()
+    for value in (*editor.inputs, *editor.node("v").outputs):
+        value.set_shape([3]).set_data_type(np.int32)
+    assert_same(ge.load(editor.build()).run([[1, 2, 3]])[0], np.int32([1, 2, 3]))

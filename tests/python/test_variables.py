@@ -8,7 +8,7 @@ import pytest
 from api_support import build
 
 import ge
-from ge.es import GraphBuilder, ops
+from ge.es import GraphBuilder, if_, ops, while_
 from ge.session import Session
 
 
@@ -271,3 +271,39 @@ def test_an_error_in_the_save_callback_reaches_the_caller(session):
     session.register_save_callback(lambda graph_id, saved: saved["missing"])
     with pytest.raises(ge.Error, match="callback for Save raised KeyError"):
         session.run_graph(0, [])
+
+
+def test_a_run_whose_outputs_do_not_fit_changes_nothing():
+    model = ge.load(build(lambda x: ops.AssignAdd(starting_at([1, 1]), x), [2]))
+    with pytest.raises(ge.Error, match="memory given"):
+        model.run([[1, 2]], out=[np.zeros(3, np.float32)])
+    assert model.run([[1, 2]])[0].tolist() == [2, 3]
+
+
+def test_a_target_in_a_subgraph_runs_when_that_does():
+    builder, count = GraphBuilder(), starting_at(0)
+    n = builder.create_input(data_type=np.int64, shape=[])
+
+    def counted(i):
+        builder.add_target(ops.AssignAdd(count, 1))
+        return i - 1
+
+    def body(i):
+        return if_(i % 2 == 0, lambda: counted(i), lambda: i - 1)
+
+    builder.add_target(while_(lambda i: i > 0, body, n))
+    builder.set_graph_output(count)
+    model = ge.load(builder.build_and_reset())
+    assert [model.run([n])[0] for n in (1, 6, 0)] == [0, 3, 3]
+
+
+def test_a_builder_inside_a_subgraphs_function_keeps_its_targets():
+    def branch():
+        inner = GraphBuilder()
+        inner.add_target(ops.AssignAdd(starting_at(0), 1))
+        graphs.append(inner.build_and_reset())
+        return 0
+
+    graphs = []
+    if_(True, branch, lambda: 0)
+    assert "AssignAdd" in [node.type for node in graphs[0].nodes]

@@ -53,6 +53,8 @@ def import_graph(graph: _native.Graph) -> Imported:
         for port, (source, position) in operation.inputs:
             if port in formats:  # For the new nodes that will use the same value.
                 source.formats.setdefault(position, Format[f"FORMAT_{formats[port]}"])
+    for operation in operations:
+        operation.origin_formats = _nodes.port_formats(operation)
     outputs = list(zip(graph.outputs, map(find, graph.output_values), strict=True))
     values.pop("", None)
     return Imported(inputs, operations, outputs, values)

@@ -5,6 +5,7 @@ Nodes point only at their inputs, so a graph is whatever its outputs and targets
 
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ UNKNOWN_RANK = [-2]
 NO_OUTPUT = -1
 
 next_serial = itertools.count().__next__
+
+# While a subgraph's function runs: the serial at its start, and the targets that it has added.
+traced_subgraph: ContextVar[tuple[int, list["Result"]] | None] = ContextVar(
+    "traced_subgraph", default=None
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -56,6 +62,7 @@ class Operation:
     # What its subgraphs use from outside, by their name for it.
     captures: list[tuple[str, "Result"]] = field(default_factory=list)
     origin: _native.Node | None = None  # What it is, if an editor read it.
+    origin_formats: "PortFormats | None" = None  # What `port_formats` gave when it was read.
     keeps_body: bool = True  # A user's operator has a body only for the original attributes.
 
     @property
@@ -70,6 +77,7 @@ class Operation:
 
 
 Node = Input | Constant | Operation | Outer
+PortFormats = tuple[dict[str, int], dict[str, int]]  # Of the inputs, and of the outputs.
 
 
 class Result(NamedTuple):
@@ -164,6 +172,21 @@ def _output_formats(operation: Operation, ports: list[_native.Port]) -> dict[str
     return {names[position]: number for position, number in operation.formats.items()}
 
 
+def port_formats(operation: Operation) -> PortFormats | None:
+    """None if no value that it takes or gives has a format."""
+    definition = operation.definition
+    if not definition or not (
+        operation.formats or any(source.formats for _, (source, _) in operation.inputs)
+    ):
+        return None
+    if operation.origin and operation.origin.domain != "ge":
+        return None
+    return (
+        _input_formats(operation, definition.inputs),
+        _output_formats(operation, definition.outputs),
+    )
+
+
 class _Assembly:
     def __init__(self, nodes: Sequence[Node], given: Mapping[Result, str]) -> None:
         self.draft = _native.Draft()
@@ -187,7 +210,7 @@ class _Assembly:
         return f"{self.names[node]}:{position}" if is_new else self.value_name(result)
 
     def add(self, operation: Operation) -> None:
-        draft, definition = self.draft, operation.definition
+        draft = self.draft
         draft.add_node(
             self.names[operation],
             operation.type,
@@ -197,13 +220,10 @@ class _Assembly:
         )
         if operation.origin:
             draft.inherit_node(operation.origin, operation.keeps_body)
-        elif definition and (
-            operation.formats or any(source.formats for _, (source, _) in operation.inputs)
-        ):
-            draft.set_formats(
-                _input_formats(operation, definition.inputs),
-                _output_formats(operation, definition.outputs),
-            )
+        if formats := port_formats(operation):
+            # A node that was read keeps its own formats, apart from those that an edit changed.
+            pairs = zip(formats, operation.origin_formats or ({}, {}), strict=True)
+            draft.set_formats(*(dict(now.items() - before.items()) for now, before in pairs))
         if operation.captures:
             draft.rename_captures({old: self.value_name(new) for old, new in operation.captures})
         if operation.control_inputs:

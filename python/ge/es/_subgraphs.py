@@ -55,7 +55,12 @@ class Subgraphs:
             parameters.append(call("Identity", Value(Result(node, position))))
             if position in node.formats:
                 parameters[-1].result.node.formats[0] = node.formats[position]
-        returned = function(*parameters)
+        targets: list[Result] = []
+        outer = _nodes.traced_subgraph.set((_nodes.next_serial(), targets))
+        try:
+            returned = function(*parameters)
+        finally:
+            _nodes.traced_subgraph.reset(outer)
 
         items = list(returned) if isinstance(returned, tuple | list) else [returned]
         carried = parameters[len(self.counters) :] if name == "body" else []
@@ -65,6 +70,11 @@ class Subgraphs:
             if item is not None
         ]
         outputs = [result for result in results if result.position != _nodes.NO_OUTPUT]
+        results += [
+            Result(node, _nodes.NO_OUTPUT)
+            for node, _ in targets
+            if isinstance(node, _nodes.Operation)
+        ]
         inputs = [
             _nodes.Input(f"input_{i}", _arrays.as_dtype("float32"), _nodes.UNKNOWN_RANK)
             for i in range(len(parameters))

@@ -112,9 +112,12 @@ class Value:
 
     def _declaration(self) -> _nodes.Input | None:
         node = self.result.node
-        if isinstance(node, _nodes.Operation):
-            return node.declared
-        return node if isinstance(node, _nodes.Input) else None
+        if not isinstance(node, _nodes.Operation):
+            return node if isinstance(node, _nodes.Input) else None
+        if node.origin and node.type == "Variable" and not node.declared:
+            spec = node.origin._declared or _nodes.infer(self.result)
+            node.declared = _nodes.Input("", _arrays.as_dtype(spec.dtype), sizes_of(spec.shape))
+        return node.declared
 
     def after(self, *earlier: "Value") -> "Value":
         """Adds control edges: the operator that gives this value waits for those of `earlier`."""

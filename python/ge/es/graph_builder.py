@@ -23,6 +23,7 @@ class GraphBuilder:
         self._inputs: dict[int, _nodes.Input] = {}
         self._outputs: dict[int, _nodes.Result] = {}
         self._targets: list[_nodes.Result] = []
+        self._serial = _nodes.next_serial()
 
     def create_input(
         self,
@@ -67,13 +68,19 @@ class GraphBuilder:
         return call("Variable", name=name).set_data_type(data_type).set_shape(shape)
 
     def add_target(self, *values: Value) -> None:
-        """Makes the operators behind `values` run, without making outputs of them."""
+        """Makes the operators behind `values` run, without making outputs of them.
+
+        Inside the function of a branch or a loop, they run whenever that subgraph does.
+        """
+        traced = _nodes.traced_subgraph.get()
+        # A builder that the function itself made is building a graph of its own.
+        targets = traced[1] if traced and traced[0] > self._serial else self._targets
         for value in values:
             if not isinstance(value, Value):
                 raise error(
                     f"the target {value!r} is not a value", "give what an operator returned"
                 )
-            self._targets.append(value.result)
+            targets.append(value.result)
 
     def set_graph_output(self, value: Value | ArrayLike, index: int | None = None) -> None:
         """Makes `value` an output, by default after the others."""
