@@ -158,3 +158,14 @@ def test_a_branch_updates_a_variable():
 def test_mismatched_branches_are_errors(function, message):
     with pytest.raises(ge.Error, match=message):
         ge.load(build(function, []))
+
+
+def test_a_value_cannot_leave_a_loop_by_the_side():
+    seen = []
+
+    def step(y):
+        seen.append(y + 1)
+        return seen[-1]
+
+    with pytest.raises(ge.Error, match="function for body is used outside it"):
+        build(lambda x: (while_(lambda y: y < 5, step, x), seen[-1]), [])

@@ -64,6 +64,8 @@ class Operation:
     origin: _native.Node | None = None  # What it is, if an editor read it.
     origin_formats: "PortFormats | None" = None  # What `port_formats` gave when it was read.
     keeps_body: bool = True  # A user's operator has a body only for the original attributes.
+    # The finished subgraph that it was a parameter of. It means nothing outside.
+    parameter_of: str | None = None
 
     @property
     def type(self) -> str:
@@ -245,6 +247,12 @@ def assemble(
     """`given` names the values that a subgraph uses but does not compute."""
     leaves = [node for node in reached if isinstance(node, Constant | Outer)]
     operations = by_age(reached)
+    for operation in operations:
+        if operation.parameter_of:
+            raise error(
+                f"a value from the function for {operation.parameter_of} is used outside it",
+                "return it from that function, and use the result of the node",
+            )
     assembly = _Assembly([*inputs, *leaves, *operations], given or {})
     if any(operation.origin for operation in operations):
         edges = (edge for item in operations for edge in [*item.inputs, *item.captures])

@@ -84,7 +84,11 @@ class Subgraphs:
             results, stop=lambda node: Result(node) in given or self._is_outer(node)
         )
         self._capture(_nodes.by_age(inner), results)
-        return _nodes.assemble(name, inputs, inner, outputs, given=given | self.captured)
+        graph = _nodes.assemble(name, inputs, inner, outputs, given=given | self.captured)
+        for node, _ in given:
+            assert isinstance(node, _nodes.Operation)
+            node.parameter_of = name
+        return graph
 
     def _capture(self, operations: list[_nodes.Operation], results: list[Result]) -> None:
         used = list(results)
