@@ -61,7 +61,31 @@ Value strided_slice(Value x, int64_t axis, const std::optional<Expr>& start,
   return slice(x, axis, range.first, range.count, range.step);
 }
 
-Value spread_slice(Value values, const Shape& shape, const std::vector<Stride>& strides) {
+Value spread_slice(Value values, const Shape& shape, const std::vector<Stride>& strides,
+                   std::optional<Value> background) {
+  const auto is_in_slice = [&](const Shape& whole, const std::vector<Stride>& steps) {
+    return spread_slice(values.builder().full(DType::kBool, values.shape(), 1), whole, steps);
+  };
+  // Short steps along the last axis interleave a row with the rest, which needs no gathering.
+  constexpr int64_t kLongestInterleaved = 4;
+  const int64_t last_step = strides.empty() ? 0 : strides.back().step.constant().value_or(0);
+  if (last_step > 1 && last_step <= kLongestInterleaved && exact_div(shape.back(), last_step)) {
+    const Stride last = strides.back();
+    Shape groups = shape;
+    groups.back() = floor_div(shape.back(), last_step);
+    std::vector<Stride> by_group = strides;
+    by_group.back() = {floor_div(last.first, last_step), last.count};
+    const Value row = unsqueeze(spread_slice(values, groups, by_group), {-1});
+    const Shape group = {last_step};
+    const Value offset =
+        values.builder().iota(group, coordinates_of(group)[0] - mod(last.first, last_step));
+    if (!background) return reshape(select(equal(offset, 0), row, 0), shape);
+    const Value is_taken = equal(offset, 0) & unsqueeze(is_in_slice(groups, by_group), {-1});
+    return reshape(select(is_taken, row, reshape(*background, is_taken.shape())), shape);
+  }
+  if (background) {
+    return select(is_in_slice(shape, strides), spread_slice(values, shape, strides), *background);
+  }
   Exprs index = coordinates_of(shape);
   Shape counts;
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -23,9 +23,10 @@ ir::Value strided_slice(ir::Value x, int64_t axis, const std::optional<Expr>& st
 // The positions that it takes.
 Stride strided_range(ir::Value x, int64_t axis, const std::optional<Expr>& start,
                      const std::optional<Expr>& stop, const Expr& step);
-// The way back: a tensor of `shape` with `values` at these positions, and 0 elsewhere.
-ir::Value spread_slice(ir::Value values, const ir::Shape& shape,
-                       const std::vector<Stride>& strides);
+// The way back: a tensor of `shape` with `values` at these positions, and elsewhere `background`
+// or 0.
+ir::Value spread_slice(ir::Value values, const ir::Shape& shape, const std::vector<Stride>& strides,
+                       std::optional<ir::Value> background = {});
 // Python's x[position] along one axis, which goes away. A position outside it is an error.
 ir::Value slice_at(ir::Value x, int64_t axis, const Expr& position);
 ir::Value flip(ir::Value x, const Ints& axes);

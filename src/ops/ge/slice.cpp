@@ -116,8 +116,9 @@ Value apply_subscripts(Value x, const Subscripts& subscripts) {
   return x;
 }
 
-// The way back: zeros in the shape of x, with `values` where the subscripts point.
-Value spread_over(Value x, const Subscripts& subscripts, Value values, std::string_view name) {
+// The way back: `background` or zeros in the shape of x, with `values` where the subscripts point.
+Value spread_over(Value x, const Subscripts& subscripts, Value values, std::string_view name,
+                  std::optional<Value> background = {}) {
   values = nn::with_shape(values, apply_subscripts(x, subscripts).shape(), name);
   std::vector<nn::Stride> strides;
   for (const Expr& size : x.shape()) strides.push_back({0, size});
@@ -133,16 +134,13 @@ Value spread_over(Value x, const Subscripts& subscripts, Value values, std::stri
       ++axis;
     }
   }
-  return nn::spread_slice(values, x.shape(), strides);
+  return nn::spread_slice(values, x.shape(), strides, background);
 }
 
 Value assign_slice(Value x, const Subscripts& subscripts, Value values) {
   check_same_type(x, values);
   const ir::Shape shape = apply_subscripts(x, subscripts).shape();
-  const Value is_assigned =
-      spread_over(x, subscripts, x.builder().full(DType::kBool, shape, 1), "the mask");
-  return select(is_assigned, spread_over(x, subscripts, broadcast_to(values, shape), "input_value"),
-                x);
+  return spread_over(x, subscripts, broadcast_to(values, shape), "input_value", x);
 }
 
 // A subscript for every axis, from those for `axes`.

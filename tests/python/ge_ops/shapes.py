@@ -225,6 +225,10 @@ def strided_slice(name):
     port = 4 if name == "StridedSliceGrad" else 0
     yield from (case(x, *SLICES[0]) for x in of_each_type(name, port))
     yield from (case(X, *listed) for listed in SLICES[1:])
+    # Short steps that divide the last axis.
+    for start, stop, step in [(0, 12, 2), (5, 10, 2), (4, 12, 3), (11, 12, 4), (6, 6, 2)]:
+        subscript = np.s_[1:, start:stop:step]
+        yield case(sample(3, 12), subscript, [1, start], [3, stop], [1, step], {})
 
 
 @cases("StridedSliceV3")
