@@ -29,6 +29,9 @@ set(hot_routines bags cumulative fourier nonzero radix_sort random scatter searc
 list(TRANSFORM hot_routines REPLACE "(.+)" "src/ir/routines/\\1.cpp")
 set_source_files_properties(${hot_routines} src/ir/routine.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# A square root that may set errno is never vectorised.
+set_source_files_properties(src/ir/routines/sparse_adagrad.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Release>:-O3>")
 foothill_objects(foothill_engine import loops passes runtime compiler api)
 
 foothill_objects(foothill_codegen codegen)

@@ -4,6 +4,7 @@
 
 #include "ir/binding.h"
 #include "ir/routine.h"
+#include "ir/routines/vectorized.h"
 
 namespace foothill::ir {
 namespace {
@@ -22,10 +23,11 @@ Tensors sparse_adagrad(const RoutineArguments& arguments) {
     const int64_t width = weights.size() / rows;
     float* const weight = weights.elements<float>().data() + row * width;
     float* const sum = sums.elements<float>().data() + row * width;
-    for (int64_t i = 0; i < width; ++i) {
-      if (adds) sum[i] += gradient[i] * gradient[i];
-      weight[i] -= rate * gradient[i] / std::sqrt(sum[i]);
-    }
+    vectorized([=] {
+      for (int64_t i = 0; adds && i < width; ++i) sum[i] += gradient[i] * gradient[i];
+      const float step = rate;
+      for (int64_t i = 0; i < width; ++i) weight[i] -= step * gradient[i] / std::sqrt(sum[i]);
+    });
     gradient += width;
   }
   return {weights, sums};
