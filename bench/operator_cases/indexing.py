@@ -12,6 +12,7 @@ from operator_cases.case import (
     Cases,
     Peer,
     Size,
+    Unused,
     aten,
     both,
     distinct,
@@ -43,6 +44,7 @@ def _slices(size: Size) -> Cases:
     inner = both(lambda x: x[1:-1, 2:-2])
     yield Case("Slice", [x, [1, 2], [rows - 2, columns - 4]], *inner)
     yield Case("SliceD", [x], *inner, offsets=[1, 2], size=[rows - 2, columns - 4])
+    yield Case("Crop", [x, Unused(x[1:-1, 2:-2])], *inner, axis=0, offsets=[1, 2])
     begin, end, strides = [0, 0], [rows, columns], [1, 2]
     even_columns = np.s_[:, ::2]
     strided = both(lambda x: x[even_columns])

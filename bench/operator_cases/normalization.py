@@ -289,6 +289,13 @@ def _groups(size: Size) -> Cases:
         formats={0: "NCHW", 1: "NCHW"},
     )
     yield Case("MVNV2", [x], None, lambda x: functional.batch_norm(x, None, None, training=True))
+    yield Case(
+        "Normalize",
+        [x, gamma],
+        *both(lambda x, gamma: x * (gamma[:, None, None] / (x * x).sum(1)[:, None] ** 0.5)),
+        across_spatial=False,
+        channel_shared=False,
+    )
     # AlexNet's settings. PyTorch divides alpha by the size of the window.
     yield Case(
         "LRN",

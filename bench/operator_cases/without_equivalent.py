@@ -28,7 +28,9 @@ _REASONS = {
         *("ROIAlignGrad", "ROIPooling", "DeformableConv2D", "DeformableOffsets"),
         *("RGBToHSV", "HSVToRGB"),
     ],
-    "is TensorFlow's, and takes a program in the peers, not an expression": [
+    "runs whatever its text says, so it has no one equivalent": ["Formula"],
+    "is TensorFlow's or Caffe's, and takes a program in the peers, not an expression": [
+        *("CombinedNonMaxSuppression", "SSDDetectionOutput", "PriorBox"),
         *("CropAndResize", "CTCGreedyDecoder", "LRNGrad"),
     ],
 }

@@ -12,6 +12,8 @@ from operator_cases.case import Case, Size, normal
 
 def test_every_operator_is_timed_or_has_a_reason_not_to_be():
     timed = [case.name for cases in FAMILIES.values() for case in cases(Size.SMALL)]
+    missing = set(dir(ops)) - {*timed, *WITHOUT_EQUIVALENT}
+    assert not missing, "add each to a file of bench/operator_cases/"
     assert sorted([*timed, *WITHOUT_EQUIVALENT]) == dir(ops)
 
 
