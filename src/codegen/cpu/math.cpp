@@ -333,6 +333,7 @@ Reg transcendental(Emitter& emit, ir::Op op, const Regs& operands) {
     if (op == ir::Op::kAcos) return math.acos(x);
     if (op == ir::Op::kAtan) return math.atan(x);
     if (const auto partial = widened_function(emit, op, operands)) {
+      if (partial->is_valid == nullptr) return partial->value;
       return emit.when(emit.any(emit.CreateNot(partial->is_valid)), {partial->value}, [&] {
         return Regs{
             emit.CreateSelect(partial->is_valid, partial->value, call_library(emit, op, operands))};

@@ -44,16 +44,23 @@ class WidenedMath {
     const auto size_below = [&](Reg value, double bound) { return below(magnitude(value), bound); };
     switch (op) {
       case ir::Op::kSinh:
-        return PartialResult{odd(x, mean_of_exps(x, -0.5)), size_below(x, 100)};
+        return PartialResult{odd(x, mean_of_exps(x, -0.5))};
       case ir::Op::kCosh:
-        return PartialResult{narrow(mean_of_exps(x, 0.5)), size_below(x, 100)};
+        return PartialResult{narrow(mean_of_exps(x, 0.5))};
       case ir::Op::kAsinh:
-        return PartialResult{odd(x, area(wide(magnitude(x)), 1)), size_below(x, kInfinity)};
-      case ir::Op::kAcosh:
-        return PartialResult{narrow(area(wide(x), -1)),
-                             emit_.CreateAnd(emit_.CreateNot(below(x, 1)), below(x, kInfinity))};
-      case ir::Op::kAtanh:
-        return PartialResult{odd(x, atanh(wide(x))), size_below(x, 1)};
+        return PartialResult{
+            emit_.CreateSelect(size_below(x, kInfinity), odd(x, area(wide(magnitude(x)), 1)), x)};
+      case ir::Op::kAcosh: {
+        Reg result = emit_.CreateSelect(below(x, kInfinity), narrow(area(wide(x), -1)), x);
+        return PartialResult{
+            emit_.CreateSelect(below(x, 1), llvm::ConstantFP::getNaN(x->getType()), result)};
+      }
+      case ir::Op::kAtanh: {
+        Reg at_pole = emit_.CreateFCmpOEQ(magnitude(x), llvm::ConstantFP::get(x->getType(), 1));
+        Reg outside =
+            emit_.CreateSelect(at_pole, number(kInfinity), llvm::ConstantFP::getNaN(doubles_));
+        return PartialResult{odd(x, emit_.CreateSelect(size_below(x, 1), atanh(wide(x)), outside))};
+      }
       case ir::Op::kTan:
         return PartialResult{emit_.CreateSelect(size_below(x, 0x1p-14), x, narrow(tan(wide(x)))),
                              size_below(x, 0x1p20)};
@@ -130,10 +137,13 @@ class WidenedMath {
     return fused(odd_polynomial(s, kAtanh), number(2), emit_.CreateFMul(power, number(ln2)));
   }
 
-  // exp(x) / 2 + weight * exp(-x)
+  // exp(|x|) / 2 + weight * exp(-|x|)
   Reg mean_of_exps(Reg x, double weight) {
-    Reg grown = exp(wide(x));
-    return fused(grown, number(0.5), emit_.CreateFDiv(number(weight), grown));
+    // Past this bound the result is infinite anyway.
+    Reg size = wide(magnitude(x));
+    Reg grown = exp(emit_.CreateSelect(below(size, 100), size, number(100)));
+    Reg mean = fused(grown, number(0.5), emit_.CreateFDiv(number(weight), grown));
+    return emit_.CreateSelect(emit_.CreateFCmpUNO(size, size), size, mean);
   }
 
   Reg area(Reg x, double added) {

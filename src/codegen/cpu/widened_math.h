@@ -1,5 +1,5 @@
 // Float32 functions worked out in float64, where a plain formula and a short series are exact
-// enough. They cover the ordinary arguments, and leave the rest to the library.
+// enough. Some leave unusual arguments to the library.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace foothill::codegen {
 
 struct PartialResult {
   Reg value;
-  Reg is_valid;
+  Reg is_valid = nullptr;  // Null if it always is.
 };
 
 // Nothing if `op` is not one of them.
