@@ -21,6 +21,8 @@ enum TileLoop : int { kBatch, kRow, kPanel, kColumn, kFirstInner };
 // blocks, and each block serves a band of rows before the next is loaded.
 constexpr int64_t kLargestPanelBytes = int64_t{400} << 10;
 constexpr int64_t kBandRows = 192;
+// Each block is summed from zero, and the rounding of a float32 sum grows with its length.
+constexpr int64_t kLongestFloatSum = 384;
 
 class TileKernel {
  public:
@@ -74,7 +76,9 @@ class TileKernel {
   std::optional<int64_t> choose_depth_block() const {
     const auto rest = product(std::span(nest_.inner).subspan(1)).constant();
     if (!rest || *rest == 0) return std::nullopt;
-    const int64_t longest = std::max<int64_t>(kLargestPanelBytes / (*rest * row_bytes_), 1);
+    int64_t steps = kLargestPanelBytes / row_bytes_;
+    if (dtype_ == DType::kF32 && !dot_) steps = std::min(steps, kLongestFloatSum);
+    const int64_t longest = std::max<int64_t>(steps / *rest, 1);
     const Expr& depth = nest_.inner[0];
     if (depth.range().high <= longest) return std::nullopt;
     return ceil_div(depth, ceil_div(depth, longest)).constant().value_or(longest);
