@@ -1,6 +1,7 @@
 #include "loops/streams.h"
 
 #include <algorithm>
+#include <set>
 
 namespace foothill::loops {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 constexpr int64_t kSmallestPrefetched = int64_t{256} << 10;
 constexpr int64_t kSmallestLongStream = int64_t{4} << 20;
 // What one core can count on of the last level, which it shares.
-constexpr int64_t kLastLevelBytes = int64_t{22} << 20;
+constexpr int64_t kLastLevelBytes = int64_t{18} << 20;
 
 constexpr int64_t kStreamAhead = 4096;
 constexpr int64_t kBlockAhead = 32768;
@@ -64,10 +65,17 @@ void plan_streaming_stores(Nest& nest, const OutsideBytes& bytes, const Expr& tr
       traffic.range().high <= kLastLevelBytes) {
     return;
   }
+  std::set<int32_t> streamed;
+  Expr written;
   for (Store& store : nest.outer_stores) {
     store.streams = bytes(store.buffer).range().high >= kSmallestLongStream;
-    if (store.streams) nest.streaming = is_less(kLastLevelBytes, traffic);
+    if (store.streams && streamed.insert(store.buffer).second)
+      written = written + bytes(store.buffer);
   }
+  // Much of the gain is in leaving the cache to what is read, so what is written counts half.
+  if (!streamed.empty()) nest.streaming = is_less(2 * kLastLevelBytes, 2 * traffic - written);
+  if (nest.streaming != 0) return;
+  for (Store& store : nest.outer_stores) store.streams = false;
 }
 
 }  // namespace foothill::loops
