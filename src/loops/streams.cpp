@@ -66,16 +66,16 @@ void plan_streaming_stores(Nest& nest, const OutsideBytes& bytes, const Expr& tr
     return;
   }
   std::set<int32_t> streamed;
-  Expr written;
-  for (Store& store : nest.outer_stores) {
-    store.streams = bytes(store.buffer).range().high >= kSmallestLongStream;
-    if (store.streams && streamed.insert(store.buffer).second)
-      written = written + bytes(store.buffer);
+  for (const Store& store : nest.outer_stores) {
+    if (bytes(store.buffer).range().high >= kSmallestLongStream) streamed.insert(store.buffer);
   }
+  if (streamed.empty()) return;
+  Expr written;
+  for (const int32_t buffer : streamed) written = written + bytes(buffer);
   // Much of the gain is in leaving the cache to what is read, so what is written counts half.
-  if (!streamed.empty()) nest.streaming = is_less(2 * kLastLevelBytes, 2 * traffic - written);
-  if (nest.streaming != 0) return;
-  for (Store& store : nest.outer_stores) store.streams = false;
+  nest.streaming = is_less(2 * kLastLevelBytes, 2 * traffic - written);
+  if (nest.streaming == 0) return;
+  for (Store& store : nest.outer_stores) store.streams = streamed.contains(store.buffer);
 }
 
 }  // namespace foothill::loops

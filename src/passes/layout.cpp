@@ -65,7 +65,6 @@ bool reindexes(const Node& node) {
 // The axes along which the data under `value` is contiguous. A sliding window has two.
 Ints contiguous_axes(Rewriter& rewriter, Value value, int depth) {
   const Node node = value.node();
-
   Ints axes;
   if (is_elementwise(node.op) && depth > 0) {
     for (size_t i = 0; i < node.operands.size() && axes.empty(); ++i) {

@@ -51,8 +51,9 @@ Traffic traffic_of(const ir::Program& program, const Chain& chain) {
     }
     if (!chain.rows || stage.group->kind != GroupKind::kReduction) continue;
     const int64_t cost = cost_of(stage.nests[0], innermost_values(stage.nests[0]));
-    if (cost > std::exchange(highest_cost, std::max(cost, highest_cost)))
-      traffic.costliest = &stage;
+    if (cost <= highest_cost) continue;
+    highest_cost = cost;
+    traffic.costliest = &stage;
   }
   for (const NodeId id : outside) {
     traffic.bytes[id] = program[id].type.count() * size_of(program[id].type.dtype);

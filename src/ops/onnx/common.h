@@ -11,6 +11,7 @@
 #include "graph/op_def.h"
 #include "ir/known.h"
 #include "ir/ops.h"
+#include "nn/checks.h"
 
 namespace foothill::onnx {
 
@@ -38,11 +39,7 @@ T choice(std::string_view attribute, std::string_view text,
   fail(format("{} is {}", attribute, quote(text)), format("use one of {}", join(names)));
 }
 
-inline void require_rank(Value x, int64_t rank, std::string_view name) {
-  if (x.rank() != rank) {
-    fail(format("{} is {}, of rank {}", name, x, x.rank()), format("give it rank {}", rank));
-  }
-}
+using nn::require_rank;
 
 // Fails unless a list, such as the ends of a slice, has `expected` entries.
 inline void require_entries(std::string_view name, size_t count, size_t expected) {
